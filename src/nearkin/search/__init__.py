@@ -1,0 +1,1 @@
+"""Exact neighbour search: the index, its metrics and its engines."""

@@ -1,0 +1,1 @@
+"""The jobs that users ask for, from a table to a result."""
