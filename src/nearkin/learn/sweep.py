@@ -50,4 +50,4 @@ class Sweep:
         weights = self.weights(ks[-1])
         sums = np.cumsum(weights * self.targets[:, : ks[-1]], axis=1)
         totals = np.cumsum(weights, axis=1)
-        yield from (sums[:, k - 1] / votes._nonzero(totals[:, k - 1]) for k in ks)
+        yield from (sums[:, k - 1] / votes.nonzero(totals[:, k - 1]) for k in ks)

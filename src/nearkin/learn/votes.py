@@ -94,12 +94,6 @@ def _mean_ranks(distances: Floats) -> Floats:
     return (first + places[-1] - from_end[:, ::-1]) / 2
 
 
-def balancing_weights(labels: Array, n_classes: int, sample_weights: Floats | None = None) -> Floats:
-    """A weight for each class that gives all classes the same total over the training rows."""
-    totals = np.bincount(labels, sample_weights, n_classes)
-    return np.divide(totals.sum() / n_classes, totals, out=np.zeros(n_classes), where=totals > 0)
-
-
 def tally(labels: Array, weights: Floats, n_classes: int) -> Floats:
     """The total weight of each class for each query, added up nearest first."""
     size = len(labels) * n_classes
@@ -109,12 +103,12 @@ def tally(labels: Array, weights: Floats, n_classes: int) -> Floats:
 
 def shares(weights: Floats) -> Floats:
     """Each row scaled to add up to one: tallies become probabilities."""
-    return weights / _nonzero(weights.sum(axis=1, keepdims=True))
+    return weights / nonzero(weights.sum(axis=1, keepdims=True))
 
 
 def winners(totals: Floats, labels: Array, ties: str) -> Integers:
     """The class with the greatest total. A tie goes to the "first" class or the "nearest" voter's."""
-    best = _nonzero(totals.max(axis=1, keepdims=True))
+    best = nonzero(totals.max(axis=1, keepdims=True))
     if ties == "first":
         return totals.argmax(axis=1)
     if ties != "nearest":
@@ -126,7 +120,7 @@ def winners(totals: Floats, labels: Array, ties: str) -> Integers:
 
 def mean(values: Array, weights: Floats) -> Floats:
     """The weighted mean of each row."""
-    return (values * weights).sum(axis=1) / _nonzero(weights.sum(axis=1))
+    return (values * weights).sum(axis=1) / nonzero(weights.sum(axis=1))
 
 
 def quantile(values: Array, weights: Floats, level: float) -> Floats:
@@ -137,7 +131,7 @@ def quantile(values: Array, weights: Floats, level: float) -> Floats:
     order = np.argsort(values, axis=1, kind="stable")
     values = np.take_along_axis(values, order, axis=1).astype(np.float64)
     below = np.cumsum(np.take_along_axis(weights, order, axis=1), axis=1)
-    total = _nonzero(below[:, -1:])
+    total = nonzero(below[:, -1:])
     # The slack lets sums such as 0.1 + 0.2 meet the level that they would meet without rounding.
     slack = total * values.shape[1] * np.finfo(np.float64).eps
     lower = ((below >= level * total - slack) & (below > 0)).argmax(axis=1)
@@ -146,7 +140,8 @@ def quantile(values: Array, weights: Floats, level: float) -> Floats:
     return values[queries, lower] / 2 + values[queries, upper] / 2
 
 
-def _nonzero(totals: Floats) -> Floats:
+def nonzero(totals: Floats) -> Floats:
+    """Pass on total weights, refusing any that is zero."""
     if np.count_nonzero(totals) < totals.size:
         raise ValueError("All neighbors of some sample are getting zero weights, so there is no vote.")
     return totals
