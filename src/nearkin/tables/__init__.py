@@ -1,0 +1,1 @@
+"""Tables in and out: reading files and frames, typing and encoding their columns, writing results."""
