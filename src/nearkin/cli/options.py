@@ -63,7 +63,9 @@ DISTANCE: Group = {
 }
 MODEL: Group = {
     "task": option(str, "|".join(TASKS), "Default: inferred from the target."),
-    "k": option(str, "K", "The number of neighbours, or several to choose among: 5, 1:50, 1,3,5:100:5.", "--k", "-k"),
+    "k": option(
+        str, "K", "The number of neighbours, or several to choose among: 5, 1:50, 1,3,5:100:5.", "--k", "-k"
+    ),
     **DISTANCE,
     "weights": option(str, "NAME", f"Each neighbour's say: {', '.join(WEIGHTINGS)}. Default: distance."),
     "ties": option(str, "|".join(TIES), "Who wins a tied vote. Default: nearest."),
@@ -84,7 +86,9 @@ def with_options(*groups: Group) -> Callable[[Command], Command]:
 
         @functools.wraps(command)
         def extended(**given: Any) -> None:
-            command(**{name: value for name, value in given.items() if name not in shared or value is not None})
+            command(
+                **{name: value for name, value in given.items() if name not in shared or value is not None}
+            )
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         own = [parameter for parameter in parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
