@@ -1,0 +1,100 @@
+"""Labelled rows placed in a space, ready to vote on other rows at any k."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats, Integers
+from nearkin.learn import votes
+from nearkin.learn.embedding import Embedding
+from nearkin.learn.features import Features
+from nearkin.learn.settings import Settings
+from nearkin.learn.sweep import Sweep
+from nearkin.search.index import Index
+
+_BLOCK_CELLS = 2**21
+"""How many neighbours, tallies or coordinates one block of queries may hold."""
+
+
+class Neighbours(NamedTuple):
+    """A search's result, with a row for each query."""
+
+    points: Array
+    """Where the queries lie."""
+    distances: Floats
+    rows: Integers
+
+
+@dataclass(frozen=True)
+class Poll:
+    """Predictions and the neighbours behind them, with a row for each query."""
+
+    values: Array
+    """The predicted class codes or numbers."""
+    probabilities: Floats | None
+    """Each class's share of the vote, or None for numbers."""
+    distances: Floats
+    rows: Integers
+    shares: Floats
+    """Each neighbour's share of the vote. A predicted number is the sum of share times target."""
+
+    def support(self, classes: Array) -> Floats:
+        """The share of the vote that went to one given class for each query."""
+        assert self.probabilities is not None
+        return np.sum(
+            self.probabilities, axis=1, where=np.arange(self.probabilities.shape[1]) == classes[:, None]
+        )
+
+
+@dataclass(frozen=True)
+class Voter:
+    """Training rows, their targets and the space that they are searched in."""
+
+    features: Features
+    target: Array
+    """Class codes from 0, or numbers."""
+    embedding: Embedding
+    settings: Settings
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.embedding.apply(self.features), self.settings.metric)
+
+    @cached_property
+    def n_classes(self) -> int:
+        return int(self.target.max()) + 1 if self.settings.classifies else 0
+
+    def blocks(self, count: int, k: int) -> list[slice]:
+        """Slices that cut `count` queries small enough to search and vote on at once."""
+        size = max(_BLOCK_CELLS // max(k, self.n_classes, self.index.width // 8), 1)
+        return [slice(start, start + size) for start in range(0, count, size)]
+
+    def search(self, features: Features, k: int) -> Neighbours:
+        """The neighbours that a vote among k needs, for new rows."""
+        points = self.embedding.apply(features)
+        k = votes.neighbours_needed(self.settings.weights, k, len(self.target))
+        return Neighbours(points, *self.index.query(points, k))
+
+    def search_others(self, rows: Integers, k: int) -> Neighbours:
+        """The same for some of the training rows, each left out of its own neighbours."""
+        k = votes.neighbours_needed(self.settings.weights, k, len(self.target) - 1)
+        return Neighbours(self.index.data[rows], *self.index.query_rows(rows, k))
+
+    def predictions(self, found: Neighbours, ks: Sequence[int]) -> Iterator[Array]:
+        """The predicted classes or numbers for each of the ascending ks."""
+        if self.settings.classifies:
+            return self._sweep(found).winners(ks, self.n_classes, self.settings.ties)
+        return self._sweep(found).means(ks)
+
+    def poll(self, found: Neighbours, k: int) -> Poll:
+        """The vote among k, in full."""
+        sweep = self._sweep(found)
+        probabilities = votes.shares(next(sweep.tallies([k], self.n_classes))) if self.n_classes else None
+        values, shares = next(self.predictions(found, [k])), votes.shares(sweep.weights(k))
+        return Poll(values, probabilities, found.distances[:, :k], found.rows[:, :k], shares)
+
+    def _sweep(self, found: Neighbours) -> Sweep:
+        return Sweep(found.distances, self.target[found.rows], self.settings.weights)
