@@ -30,7 +30,7 @@ def stratified(strata: Array, count: int, random: np.random.Generator) -> list[S
 
 
 def grouped(groups: Array, count: int, random: np.random.Generator) -> list[Split]:
-    """Folds that keep each group whole, and are as even as dealing out the largest groups first makes them."""
+    """Folds that keep each group whole. Each group, largest first, goes to the smallest fold so far."""
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     _check_count(count, len(sizes), "groups")
     labels, loads = np.empty(len(sizes), np.int64), [0] * count

@@ -35,7 +35,7 @@ class Learner:
 
     @classmethod
     def fit(cls, features: Features, target: Array, settings: Settings, groups: Array | None = None) -> Self:
-        """Learn from rows and their class codes or numbers. With one k and equal weights, nothing is searched."""
+        """Learn from rows and their class codes or numbers. One k with equal weights needs no search."""
         if settings.ks and settings.ks[-1] > len(target):
             raise ValueError(f"k is {settings.ks[-1]:,}, but there are only {len(target):,} training rows.")
         tuning = tune(Voter(features, target, Embedding.fit(features, settings.scale), settings), groups)
