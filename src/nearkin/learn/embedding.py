@@ -12,6 +12,8 @@ from nearkin.learn.features import Features
 ONE_HOT_LEVELS = 64
 """The most coordinates that one category takes."""
 
+MANHATTAN = ("manhattan", "cityblock", "l1")
+
 _MEDIAN_ROWS = 20_000
 
 
@@ -52,13 +54,11 @@ class Embedding:
         columns = zip(self._corners, self._seen, features.categories.T, strict=True)
         return np.hstack([numbers, *(corners[places_among(seen, codes)] for corners, seen, codes in columns)])
 
-    def parts(self, queries: Array, neighbours: Array, metric: str = "euclidean") -> Floats:
-        """Each table column's share of the distance between points, whose leading axes broadcast."""
-        gaps = np.abs(np.subtract(queries, neighbours, dtype=np.float64))
-        if metric not in ("manhattan", "cityblock", "l1"):
-            gaps **= 2
+    def parts(self, queries: Features, neighbours: Features, metric: str = "euclidean") -> Floats:
+        """Each column's share of the distance from each query, or from a single one, to its neighbour."""
+        gaps = gap_sizes(self.apply(queries), self.apply(neighbours), metric)
         widths = [1] * len(self.fills) + [corners.shape[1] for corners in self._corners]
-        parts = np.zeros((*gaps.shape[:-1], len(widths)))
+        parts = np.zeros((len(gaps), len(widths)))
         np.add.at(parts.T, np.repeat(np.arange(len(widths)), widths), gaps.T)
         return fractions(parts)
 
@@ -111,6 +111,12 @@ def places_among(seen: Integers, codes: Array) -> Integers:
     """Each code's place in the ascending `seen`, or the place after the last if it is not there."""
     places = np.searchsorted(seen, codes)
     return np.where(np.append(seen, -1)[places] == codes, places, len(seen))
+
+
+def gap_sizes(queries: Array, neighbours: Array, metric: str) -> Floats:
+    """What each coordinate adds to the distance: its gap under Manhattan, and otherwise the gap's square."""
+    gaps = np.abs(np.subtract(queries, neighbours, dtype=np.float64))
+    return gaps if metric in MANHATTAN else gaps**2
 
 
 def fractions(parts: Floats) -> Floats:
