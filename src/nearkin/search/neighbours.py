@@ -1,0 +1,80 @@
+"""What every search returns, and the one thing that every searcher does."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from nearkin.arrays import Flags, Floats, Integers
+from nearkin.search.threads import spans
+
+Rows = Any
+"""A two-dimensional NumPy array, or a SciPy CSR array."""
+
+NOBODY = np.iinfo(np.int64).max
+"""The row number in an empty place. Its distance is infinite, so that it sorts last."""
+
+BLOCK_BYTES = 16 * 2**20
+"""The size of a temporary array. A search holds a handful of them at a time."""
+
+
+class Neighbours(NamedTuple):
+    """One line for each query, ordered by (distance, row)."""
+
+    distances: Floats
+    rows: Integers
+
+    @classmethod
+    def allocate(cls, queries: int, k: int) -> "Neighbours":
+        return cls(np.empty((queries, k)), np.empty((queries, k), np.int64))
+
+    def take(self, places: Any) -> "Neighbours":
+        return Neighbours(self.distances[places], self.rows[places])
+
+    def put(self, places: Any, found: "Neighbours") -> None:
+        self.distances[places] = found.distances
+        self.rows[places] = found.rows
+
+    def without(self, unwanted: Flags) -> "Neighbours":
+        """Empty some places, leaving the others where they are."""
+        return Neighbours(np.where(unwanted, np.inf, self.distances), np.where(unwanted, NOBODY, self.rows))
+
+    def shifted(self, first: int) -> "Neighbours":
+        """Add `first` to every row number, in place."""
+        if first:
+            np.add(self.rows, first, out=self.rows, where=self.rows != NOBODY)
+        return self
+
+    def renumbered(self, numbers: Integers) -> "Neighbours":
+        """Turn row i into `numbers[i]`. The order holds if the numbers ascend."""
+        rows = np.where(self.rows == NOBODY, NOBODY, numbers.take(self.rows, mode="clip"))
+        return Neighbours(self.distances, rows)
+
+
+class Searcher(Protocol):
+    def nearest(self, queries: Rows, k: int, ceilings: Floats) -> Neighbours:
+        """The k nearest rows no farther than each query's ceiling. Places left over hold NOBODY."""
+
+
+def in_blocks(search: Callable[[slice], Neighbours], queries: int, k: int, size: int) -> Neighbours:
+    """Gather the answers to `size` queries at a time."""
+    if 0 < queries <= size:
+        return search(slice(0, queries))
+    found = Neighbours.allocate(queries, k)
+    for span in spans(queries, size):
+        found.put(span, search(span))
+    return found
+
+
+def widening(attempt: Callable[[Integers, int], Flags], queries: int, fetch: int, most: int) -> None:
+    """Repeat `attempt(queries, fetch)`, fetching more rows each time, until it has settled every query.
+
+    `attempt` keeps its own answers and says which are final. Fetching `most` rows settles anything.
+    """
+    waiting = np.arange(queries)
+    while len(waiting):
+        fetch = min(fetch, most)
+        blocks = spans(len(waiting), BLOCK_BYTES // (16 * fetch))
+        settled = np.concatenate([attempt(waiting[span], fetch) for span in blocks])
+        waiting = waiting[~settled & (fetch < most)]
+        fetch *= 4

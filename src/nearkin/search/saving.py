@@ -1,0 +1,86 @@
+"""An index as the metadata and arrays of an archive."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import Array
+from nearkin.search.segments import MakeSearcher, Segment, Segments
+
+if TYPE_CHECKING:
+    from nearkin.store import Archive
+
+_SPARSE_ARRAYS = ("data", "indices", "indptr")
+
+
+class Recipe(NamedTuple):
+    """What an index was asked to be, apart from its rows."""
+
+    metric: str | Callable[..., float]
+    parameters: dict[str, Any]
+    width: int
+    sparse: bool = False
+
+
+def save(path: str | os.PathLike[str], recipe: Recipe, segments: Segments) -> None:
+    from nearkin.store import write_archive
+
+    if callable(recipe.metric) or recipe.metric == "pyfunc":
+        raise ValueError("An index whose metric is a function cannot be saved: the file holds no code.")
+    given = {
+        name: np.asarray(value, np.float64) for name, value in recipe.parameters.items() if value is not None
+    }
+    arrays = _prefixed("parameters/", given)
+    for number, segment in enumerate(segments.parts):
+        arrays |= _prefixed(f"segments/{number}/", _segment_arrays(segment, recipe.sparse))
+    metadata = {"metric": recipe.metric, "width": recipe.width, "sparse": recipe.sparse}
+    metadata |= {"segments": len(segments.parts), "next_row": segments.next_number}
+    write_archive(path, "index", metadata, arrays)
+
+
+def _segment_arrays(segment: Segment, sparse: bool) -> dict[str, Array]:
+    arrays = (
+        {name: getattr(segment.rows, name) for name in _SPARSE_ARRAYS} if sparse else {"rows": segment.rows}
+    )
+    if isinstance(segment.numbers, range):
+        arrays["range"] = np.array([segment.numbers.start, segment.numbers.stop])
+    else:
+        arrays["numbers"] = segment.numbers
+    arrays["removed"] = np.flatnonzero(segment.is_removed())
+    return arrays
+
+
+def read_recipe(archive: "Archive") -> Recipe:
+    parameters = {name: value[()] for name, value in _under("parameters/", archive.arrays).items()}
+    return Recipe(
+        archive.metadata["metric"], parameters, archive.metadata["width"], archive.metadata["sparse"]
+    )
+
+
+def read_segments(archive: "Archive", make_searcher: MakeSearcher) -> Segments:
+    parts = tuple(
+        _read_segment(_under(f"segments/{number}/", archive.arrays), archive.metadata["width"], make_searcher)
+        for number in range(archive.metadata["segments"])
+    )
+    return Segments(parts, archive.metadata["next_row"])
+
+
+def _read_segment(arrays: dict[str, Array], width: int, make_searcher: MakeSearcher) -> Segment:
+    numbers = range(*arrays["range"]) if "range" in arrays else arrays["numbers"]
+    if (rows := arrays.get("rows")) is None:
+        from scipy.sparse import csr_array
+
+        rows = csr_array(tuple(arrays[name] for name in _SPARSE_ARRAYS), shape=(len(numbers), width))
+    stamps = np.zeros(len(numbers), np.uint32)
+    stamps[arrays["removed"]] = 1
+    return Segment(rows, numbers, make_searcher(rows), stamps, len(arrays["removed"]))
+
+
+def _prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def _under(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
