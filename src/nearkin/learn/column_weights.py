@@ -69,4 +69,6 @@ def _embedding(columns: list[Steps], course: Course, lengths: Floats, effects: F
         variances.append((course.climbed[:, steps] @ moves).var(axis=0).sum())
     leading = np.argsort(-course.points(lengths).var(axis=0), kind="stable")[:_LEADING_COORDINATES]
     marks = [column.marks for column in columns]
-    return LearnedEmbedding(marks, tables, np.array(effects.shape[1]), fractions(np.array(variances)), leading)
+    return LearnedEmbedding(
+        marks, tables, np.array(effects.shape[1]), fractions(np.array(variances)), leading
+    )

@@ -47,7 +47,7 @@ class Goal:
 
 
 def stretch(course: Course, guess: Floats, goal: Goal, random: np.random.Generator) -> Floats:
-    """Better lengths than `guess`. Each is scaled by three factors: its own, its column's and a common one."""
+    """Better lengths than `guess`. Each has three factors: its own, its column's and a common one."""
     count, steps = course.climbed.shape
     owners = np.array([np.arange(steps), steps + course.columns, np.full(steps, -1)])
     logs = np.zeros(owners.max() + 2)

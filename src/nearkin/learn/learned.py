@@ -32,12 +32,16 @@ def look_up(column: Array, marks: Array, table: Floats) -> Floats:
     return table[below] + (places - below)[:, None] * np.diff(table, axis=0, append=0)[below]
 
 
+def ranked(names: Sequence[str], importance: Floats) -> dict[str, float]:
+    return {names[place]: float(importance[place]) for place in np.argsort(-importance, kind="stable")}
+
+
 @dataclass(frozen=True)
 class LearnedEmbedding:
     """Where rows lie once each column has been stretched by how much it says about the target."""
 
-    marks: Sequence[Array]
-    tables: Sequence[Floats]
+    marks: list[Array]
+    tables: list[Floats]
     """For each column, its own coordinates followed by its `trend_width` effects."""
     trend_width: Integers
     importance: Floats

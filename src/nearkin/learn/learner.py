@@ -11,6 +11,7 @@ from nearkin.arrays import Array, Flags, Floats
 from nearkin.learn.calibration import Calibration
 from nearkin.learn.embedding import Embedding
 from nearkin.learn.features import Features
+from nearkin.learn.learned import LearnedEmbedding, ranked
 from nearkin.learn.settings import Settings
 from nearkin.learn.tuning import tune
 from nearkin.learn.voter import Poll, Voter
@@ -38,7 +39,7 @@ class Learner:
         """Learn from rows and their class codes or numbers. One k with equal weights needs no search."""
         if settings.ks and settings.ks[-1] > len(target):
             raise ValueError(f"k is {settings.ks[-1]:,}, but there are only {len(target):,} training rows.")
-        tuning = tune(Voter(features, target, Embedding.fit(features, settings.scale), settings), groups)
+        tuning = tune(Voter.textbook(features, target, settings), groups)
         return cls(tuning.voter, tuning.k, partial(Calibration.measure, tuning.trials, tuning.k))
 
     @property
@@ -48,7 +49,9 @@ class Learner:
     @property
     def importance(self) -> dict[str, float] | None:
         """Each column's share of the learned weights, largest first, or None where all count alike."""
-        return None
+        if not isinstance(self.embedding, LearnedEmbedding):
+            return None
+        return ranked(self.features.names, self.embedding.importance)
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -76,7 +79,7 @@ class Learner:
     def _out_of_range(self, features: Features) -> Flags:
         """Catches a change of units, which a column's small weight could hide from the distance."""
         low, high = self._bounds
-        return ((features.numbers < low) | (features.numbers > high)).any(axis=1)
+        return np.logical_or.reduce((features.numbers < low) | (features.numbers > high), axis=1)
 
     @cached_property
     def _bounds(self) -> tuple[Floats, Floats]:
@@ -99,14 +102,33 @@ class Learner:
     @classmethod
     def from_state(cls, metadata: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
         features = Features(arrays["numbers"], arrays["categories"], tuple(metadata["names"]))
-        embedding = Embedding(**_named("embedding", arrays))
+        parts = _named("embedding", arrays)
+        embedding = LearnedEmbedding(**parts) if "tables" in parts else Embedding(**parts)
         voter = Voter(features, arrays["target"], embedding, Settings(**metadata["settings"]))
         return cls(voter, metadata["k"], partial(Calibration, **_named("calibration", arrays)))
 
 
 def _arrays(prefix: str, part: Any) -> dict[str, Array]:
-    return {f"{prefix}.{field.name}": getattr(part, field.name) for field in fields(part)}
+    """A dataclass's arrays by name. Those in a list are numbered: `embedding.tables.0`."""
+    arrays: dict[str, Array] = {}
+    for field in fields(part):
+        name, value = f"{prefix}.{field.name}", getattr(part, field.name)
+        arrays |= (
+            {f"{name}.{i}": item for i, item in enumerate(value)}
+            if isinstance(value, list)
+            else {name: value}
+        )
+    return arrays
 
 
-def _named(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
+def _named(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Any]:
+    """The fields that `_arrays` took apart."""
+    values: dict[str, Any] = {}
+    for name, array in arrays.items():
+        match name.split("."):
+            case [owner, field] if owner == prefix:
+                values[field] = array
+            case [owner, field, _] if owner == prefix:
+                items = values.setdefault(field, [])
+                items.append(arrays[f"{owner}.{field}.{len(items)}"])
+    return values

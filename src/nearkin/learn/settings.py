@@ -15,6 +15,29 @@ COLUMN_WEIGHTS = ("auto", "learn", "equal")
 MOST_KS = 100_000
 """How many values of k one run may try."""
 
+STRETCHY_METRICS = (
+    "euclidean",
+    "l2",
+    "sqeuclidean",
+    "minkowski",
+    "manhattan",
+    "cityblock",
+    "l1",
+    "chebyshev",
+)
+"""The metrics that depend only on differences, so that stretching a column makes it count for more."""
+
+_METRICS_OF_RAW_VALUES = (
+    "haversine",
+    "dice",
+    "jaccard",
+    "rogerstanimoto",
+    "russellrao",
+    "sokalmichener",
+    "sokalsneath",
+    "yule",
+)
+
 _K_RANGE = re.compile(r"(\d{1,18})(?:[:-](\d{1,18})(?::(\d{1,18}))?)?")
 
 
@@ -41,11 +64,20 @@ class Settings:
         check_choice("ties", self.ties, votes.TIES)
         check_choice("column weights", self.column_weights, COLUMN_WEIGHTS)
         check_choice(f"{self.task} score", self.score_name, scores.names_for(self.task))
+        self._check_metric()
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise ValueError(f"The seed must be a whole number from 0 up, not {self.seed!r}.")
         # Plain values, so that settings can be compared, copied and saved.
         object.__setattr__(self, "k", self.ks)
         object.__setattr__(self, "seed", int(self.seed))
+
+    def _check_metric(self) -> None:
+        if self.metric == "precomputed":
+            raise ValueError("Precomputed distances are for Index and the estimators, not for tables.")
+        if self.metric in _METRICS_OF_RAW_VALUES and self.scale != "none":
+            raise ValueError(f"Scaling would spoil the {self.metric} metric. Add --scale none.")
+        if self.column_weights == "learn" and self.metric not in STRETCHY_METRICS:
+            raise ValueError(f"Column weights cannot be learned for the {self.metric} metric.")
 
     @cached_property
     def ks(self) -> tuple[int, ...] | None:
@@ -76,7 +108,7 @@ def parse_ks(k: int | str | Iterable[int]) -> tuple[int, ...]:
         parts: list[Iterable[int]] = [_parse_range(part) for part in k.replace(" ", "").split(",")]
     else:
         parts = [k if isinstance(k, Iterable) else [k]]
-    ks = set()
+    ks: set[int] = set()
     for value in (value for part in parts for value in part):
         if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
             raise ValueError(f"k must be a whole number from 1 up, not {value!r}.")

@@ -53,7 +53,7 @@ def _number_steps(column: Floats, most: int) -> Steps:
         climbed[-1] = look_up(np.median(present, keepdims=True), marks, climbed)
         # Halfway between the values themselves and their ranks, which tames a long tail.
         lengths = np.sqrt(np.diff(marks) / np.ptp(marks))
-        lengths /= max(look_up(present, marks, climbed @ lengths[:, None]).std(), lengths.sum() * CAP)
+        lengths /= look_up(present, marks, climbed @ lengths[:, None]).std()
     coordinates = np.zeros(len(lengths), np.int64)
     if len(present) == len(column):
         return Steps(marks, climbed, lengths, coordinates)
@@ -80,4 +80,3 @@ def _level_steps(codes: Array, most: int) -> Steps:
     places = np.arange(len(marks))
     lengths = (places < _LEVELS_WITH_A_DIRECTION).astype(np.float64)
     return Steps(marks, climbed, lengths, np.minimum(places, _LEVELS_WITH_A_DIRECTION - 1))
-CAP = 0.0

@@ -39,7 +39,7 @@ def _ridge(inputs: Floats, outputs: Floats) -> Floats:
 
 
 def _principal_axes(inputs: Floats) -> tuple[Floats, Floats]:
-    """Squared singular values and right singular vectors, from the smaller Gram matrix: quicker than an SVD."""
+    """Squared singular values and right singular vectors. The smaller Gram matrix is quicker than an SVD."""
     tall = len(inputs) >= inputs.shape[1]
     powers, axes = np.linalg.eigh(inputs.T @ inputs if tall else inputs @ inputs.T)
     powers, axes = powers[powers > 1e-6], axes[:, powers > 1e-6]

@@ -11,8 +11,9 @@ from nearkin.arrays import Array, Floats, Integers
 from nearkin.learn import scores
 from nearkin.learn.features import Features
 from nearkin.learn.voter import Neighbours, Voter
+from nearkin.search.progress import track
 
-FIRST_KS = (*range(1, 21), 25, 30, 35, 40, 50)
+FIRST_KS = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50)
 """The values of k that a free choice starts with."""
 
 LARGEST_FREE_K = 1000
@@ -34,18 +35,17 @@ class Trial:
         return cls(voter, actual, lambda part, k: voter.search(features.take(part), k), len(voter.target))
 
     @classmethod
-    def leaving_out(cls, voter: Voter, rows: Integers) -> Self:
-        """Predict each of these training rows from all the others."""
+    def leaving_out(cls, voter: Voter, rows: Integers, groups: Integers | None = None) -> Self:
+        """Predict each of these training rows from all the others, or from all outside its group."""
+        room = len(voter.target) - (1 if groups is None else int(np.bincount(groups).max()))
         return cls(
-            voter,
-            voter.target[rows],
-            lambda part, k: voter.search_others(rows[part], k),
-            len(voter.target) - 1,
+            voter, voter.target[rows], lambda part, k: voter.search_others(rows[part], k, groups), room
         )
 
     def blocks(self, k: int) -> Iterator[tuple[Neighbours, Array]]:
         """The neighbours and the targets of the held-back rows, a bounded number at a time."""
-        for part in self.voter.blocks(len(self.actual), k):
+        barred = len(self.voter.target) - self.room
+        for part in track(self.voter.blocks(len(self.actual), k + barred), "Scoring"):
             yield self.search(part, k), self.actual[part]
 
     def sums(self, found: Neighbours, actual: Array, ks: Sequence[int], n_classes: int) -> Floats:

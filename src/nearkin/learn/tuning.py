@@ -1,16 +1,28 @@
-"""Choosing what the user left open, from training rows alone."""
+"""Choosing what the user left open, from training rows alone: k, and whether to learn column weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nearkin.arrays import Array
+from nearkin.arrays import Array, Integers
+from nearkin.learn import folds
+from nearkin.learn.column_weights import LEARNING_ROWS, learn_embedding
+from nearkin.learn.descent import Goal
+from nearkin.learn.folds import Split
+from nearkin.learn.settings import STRETCHY_METRICS
 from nearkin.learn.trials import Trial, curve, first_ks, wider_ks
 from nearkin.learn.voter import Voter
+from nearkin.search.progress import track
 
-JUDGING_ROWS = 5000
+_PARTS = 4
+_MOST_JUDGES = 5000
 """The most rows that are held back to make a choice, which bounds its cost."""
+
+_ENOUGH_JUDGES = 1500
+"""Weights are learned again, without another part of the rows, until this many have been held back."""
+
+_FEWEST_ROWS_FOR_A_GAIN = 40
 
 
 @dataclass(frozen=True)
@@ -22,21 +34,87 @@ class Tuning:
     trials: Sequence[Trial]
 
 
-def tune(textbook: Voter, groups: Array | None = None) -> Tuning:
-    """Choose k. Rows that share a value of `groups` never vouch for each other."""
-    random = np.random.default_rng(textbook.settings.seed)
-    judges = np.sort(random.permutation(len(textbook.target))[:JUDGING_ROWS])
-    trials = [Trial.leaving_out(textbook, judges)]
-    return Tuning(textbook, _choose_k(trials), trials)
+def tune(textbook: Voter, groups: Integers | None = None) -> Tuning:
+    """Choose k and the space to search. Rows that share a value of `groups` never vouch for each other."""
+    if groups is not None and len(np.unique(groups)) < 2:
+        groups = None
+    tuner = _Tuner(textbook, groups)
+    if _may_learn(textbook):
+        return tuner.with_learning()
+    trials = tuner.textbook_trials()
+    ks = _candidates(trials)
+    return Tuning(textbook, ks[0] if len(ks) == 1 else _best(trials)[0], trials)
 
 
-def _choose_k(trials: Sequence[Trial]) -> int:
-    settings = trials[0].voter.settings
-    room = min(trial.room for trial in trials)
-    ks = first_ks(settings.ks, room) or [settings.ks[0] if settings.ks else 1]
-    if len(ks) == 1:
-        return ks[0]
-    merits = settings.scorer.sign * curve(trials, ks)
+def _may_learn(voter: Voter) -> bool:
+    settings, rows = voter.settings, len(voter.target)
+    if settings.column_weights == "learn" and rows < _PARTS:
+        raise ValueError(f"Column weights cannot be learned from only {rows} training rows.")
+    worthwhile = settings.metric in STRETCHY_METRICS and rows >= _FEWEST_ROWS_FOR_A_GAIN
+    return settings.column_weights == "learn" or (settings.column_weights == "auto" and worthwhile)
+
+
+class _Tuner:
+    def __init__(self, textbook: Voter, groups: Integers | None) -> None:
+        self._textbook, self._groups, self._settings = textbook, groups, textbook.settings
+        self._everyone = np.arange(len(textbook.target))
+        self._random = np.random.default_rng(textbook.settings.seed)
+
+    def textbook_trials(self) -> list[Trial]:
+        if self._groups is None:
+            return [Trial.leaving_out(self._textbook, self._some(self._everyone))]
+        return [self._trial(self._textbook, split) for split in self._splits(_MOST_JUDGES)]
+
+    def with_learning(self) -> Tuning:
+        splits = self._splits(_ENOUGH_JUDGES)
+        voters = [self._learned(split.train) for split in track(splits, "Learning column weights")]
+        trials = [self._trial(voter, split) for voter, split in zip(voters, splits, strict=True)]
+        k, merit = _best(trials)
+        if self._settings.column_weights == "auto":
+            plain_trials = [self._trial(self._textbook, split) for split in splits]
+            plain_k, plain_merit = _best(plain_trials)
+            if merit <= plain_merit:
+                return Tuning(self._textbook, plain_k, plain_trials)
+        saw_plenty = len(splits[0].train) >= LEARNING_ROWS // 2
+        return Tuning(voters[0] if saw_plenty else self._learned(self._everyone), k, trials)
+
+    def _splits(self, judges: int) -> list[Split]:
+        """As many inner folds as it takes to hold back this many rows."""
+        target = self._textbook.target
+        if self._groups is None:
+            splits = folds.stratified(target, _PARTS, self._random)
+        else:
+            splits = folds.grouped(self._groups, min(_PARTS, len(np.unique(self._groups))), self._random)
+        needed = np.searchsorted(np.cumsum([len(split.test) for split in splits]), judges) + 1
+        return [Split(split.train, self._some(split.test)) for split in splits[:needed]]
+
+    def _some(self, rows: Array) -> Integers:
+        return np.sort(self._random.permutation(rows)[:_MOST_JUDGES])
+
+    def _learned(self, rows: Integers) -> Voter:
+        """A voter over all the rows, in a space learned from only these."""
+        voter, groups = self._textbook, self._everyone if self._groups is None else self._groups
+        goal = Goal(voter.target, self._settings.classifies, groups)
+        return replace(voter, embedding=learn_embedding(voter.features, goal, rows, self._settings.seed))
+
+    def _trial(self, voter: Voter, split: Split) -> Trial:
+        if self._groups is None:
+            return Trial.leaving_out(voter, split.test)
+        others = replace(voter, features=voter.features.take(split.train), target=voter.target[split.train])
+        return Trial.on_new_rows(others, voter.features.take(split.test), voter.target[split.test])
+
+
+def _candidates(trials: Sequence[Trial]) -> list[int]:
+    named = trials[0].voter.settings.ks
+    return first_ks(named, min(trial.room for trial in trials)) or [named[0] if named else 1]
+
+
+def _best(trials: Sequence[Trial]) -> tuple[int, float]:
+    """The best k, and its score with the sign that makes more better."""
+    settings, room = trials[0].voter.settings, min(trial.room for trial in trials)
+    ks = _candidates(trials)
+    # The user's k can exceed the rows that are left once some are held back.
+    merits = settings.scorer.sign * curve(trials, [min(k, room) for k in ks])
     while settings.ks is None and (wider := wider_ks(ks, ks[merits.argmax()], room)):
         ks, merits = ks + wider, np.append(merits, settings.scorer.sign * curve(trials, wider))
-    return ks[merits.argmax()]
+    return ks[merits.argmax()], merits.max()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,11 +11,13 @@ from nearkin.arrays import Array, Floats, Integers
 from nearkin.learn import votes
 from nearkin.learn.embedding import Embedding
 from nearkin.learn.features import Features
+from nearkin.learn.learned import LearnedEmbedding
+from nearkin.learn.local_fit import balanced_shares
 from nearkin.learn.settings import Settings
 from nearkin.learn.sweep import Sweep
 from nearkin.search.index import Index
 
-_BLOCK_CELLS = 2**21
+_BLOCK_CELLS = 2**22
 """How many neighbours, tallies or coordinates one block of queries may hold."""
 
 
@@ -56,8 +58,12 @@ class Voter:
     features: Features
     target: Array
     """Class codes from 0, or numbers."""
-    embedding: Embedding
+    embedding: Embedding | LearnedEmbedding
     settings: Settings
+
+    @classmethod
+    def textbook(cls, features: Features, target: Array, settings: Settings) -> Self:
+        return cls(features, target, Embedding.fit(features, settings.scale), settings)
 
     @cached_property
     def index(self) -> Index:
@@ -69,7 +75,9 @@ class Voter:
 
     def blocks(self, count: int, k: int) -> list[slice]:
         """Slices that cut `count` queries small enough to search and vote on at once."""
-        size = max(_BLOCK_CELLS // max(k, self.n_classes, self.index.width // 8), 1)
+        size = max(
+            _BLOCK_CELLS // max(k * (8 if self._fits_planes else 1), self.n_classes, self.index.width), 1
+        )
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def search(self, features: Features, k: int) -> Neighbours:
@@ -78,23 +86,48 @@ class Voter:
         k = votes.neighbours_needed(self.settings.weights, k, len(self.target))
         return Neighbours(points, *self.index.query(points, k))
 
-    def search_others(self, rows: Integers, k: int) -> Neighbours:
-        """The same for some of the training rows, each left out of its own neighbours."""
-        k = votes.neighbours_needed(self.settings.weights, k, len(self.target) - 1)
-        return Neighbours(self.index.data[rows], *self.index.query_rows(rows, k))
+    def search_others(self, rows: Integers, k: int, groups: Integers | None = None) -> Neighbours:
+        """The same for some training rows. A row is not its own neighbour, nor is any row of its group."""
+        barred = 1 if groups is None else int(np.bincount(groups)[groups[rows]].max())
+        k = votes.neighbours_needed(self.settings.weights, k, len(self.target) - barred)
+        distances, others = self.index.query_rows(rows, k + barred - 1)
+        if groups is not None:
+            kept = np.argsort(groups[others] == groups[rows, None], axis=1, kind="stable")[:, :k]
+            distances, others = np.take_along_axis(distances, kept, 1), np.take_along_axis(others, kept, 1)
+        return Neighbours(self.index.data[rows], distances, others)
 
     def predictions(self, found: Neighbours, ks: Sequence[int]) -> Iterator[Array]:
         """The predicted classes or numbers for each of the ascending ks."""
         if self.settings.classifies:
             return self._sweep(found).winners(ks, self.n_classes, self.settings.ties)
+        if self._fits_planes:
+            return (self._weighted_sum(found, shares) for shares in self._balanced_shares(found, ks))
         return self._sweep(found).means(ks)
 
     def poll(self, found: Neighbours, k: int) -> Poll:
         """The vote among k, in full."""
-        sweep = self._sweep(found)
-        probabilities = votes.shares(next(sweep.tallies([k], self.n_classes))) if self.n_classes else None
-        values, shares = next(self.predictions(found, [k])), votes.shares(sweep.weights(k))
+        sweep, probabilities = self._sweep(found), None
+        if self._fits_planes:
+            [shares] = self._balanced_shares(found, [k])
+            values = self._weighted_sum(found, shares)
+        else:
+            [values], shares = self.predictions(found, [k]), votes.shares(sweep.weights(k))
+        if self.settings.classifies:
+            probabilities = votes.shares(next(sweep.tallies([k], self.n_classes)))
         return Poll(values, probabilities, found.distances[:, :k], found.rows[:, :k], shares)
+
+    @property
+    def _fits_planes(self) -> bool:
+        return isinstance(self.embedding, LearnedEmbedding) and not self.settings.classifies
+
+    def _balanced_shares(self, found: Neighbours, ks: Sequence[int]) -> Iterator[Floats]:
+        assert isinstance(self.embedding, LearnedEmbedding)
+        leading, sweep = self.embedding.leading, self._sweep(found)
+        offsets = self.index.data[found.rows[:, :, None], leading] - found.points[:, None, leading]
+        return (balanced_shares(votes.shares(sweep.weights(k)), offsets[:, :k]) for k in ks)
+
+    def _weighted_sum(self, found: Neighbours, shares: Floats) -> Floats:
+        return votes.mean(self.target[found.rows[:, : shares.shape[1]]], shares)
 
     def _sweep(self, found: Neighbours) -> Sweep:
         return Sweep(found.distances, self.target[found.rows], self.settings.weights)

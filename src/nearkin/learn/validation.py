@@ -1,0 +1,124 @@
+"""Cross-validation in which every choice is made again inside each fold, without the rows that score it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats, Integers
+from nearkin.learn.embedding import Embedding
+from nearkin.learn.features import Features
+from nearkin.learn.folds import Split
+from nearkin.learn.learned import LearnedEmbedding
+from nearkin.learn.settings import Settings
+from nearkin.learn.trials import Trial, first_ks, wider_ks
+from nearkin.learn.tuning import tune
+from nearkin.learn.voter import Voter
+from nearkin.search.progress import track
+
+
+@dataclass(frozen=True)
+class Design:
+    """Which rows are scored, and which may be learned from."""
+
+    splits: Sequence[Split]
+    groups: Integers | None = None
+    """Rows that share a value stay together when choices are made."""
+    leave_one_out: bool = False
+    """Whether a scored row's neighbours are all rows outside its group. Choices still follow the splits."""
+    pooled: bool = False
+    """Whether the splits are scored as one, as they must be when each is too small for a score."""
+
+
+class HeldOut(NamedTuple):
+    """The predictions behind the score, in the order of the splits."""
+
+    rows: Integers
+    actual: Array
+    predicted: Array
+    support: Floats | None
+    """The share of the vote that went to the true class, or None for numbers."""
+
+
+class Choice(NamedTuple):
+    """What one split's training rows decided."""
+
+    embedding: Embedding | LearnedEmbedding
+    k: int
+
+
+@dataclass(frozen=True)
+class Validation:
+    choices: list[Choice]
+    ks: list[int]
+    curves: Floats
+    """The score of each split, or of all as one, at each of `ks`."""
+    held_out: HeldOut
+
+
+def validate(features: Features, target: Array, settings: Settings, design: Design) -> Validation:
+    return _Validator(features, target, settings, design).run()
+
+
+class _Validator:
+    def __init__(self, features: Features, target: Array, settings: Settings, design: Design) -> None:
+        self._features, self._target, self._settings, self._design = features, target, settings, design
+        self._n_classes = int(target.max()) + 1 if settings.classifies else 0
+        self._shared = Voter.textbook(features, target, settings) if design.leave_one_out else None
+
+    def run(self) -> Validation:
+        named, room = self._settings.ks, self._room()
+        if (largest := named[-1] if named else 1) > room:
+            raise ValueError(f"k is {largest:,}, but a split leaves only {room:,} training rows.")
+        choices = [self._choose(split.train) for split in track(self._design.splits, "Tuning")]
+        ks = first_ks(named, room)
+        while ks[-1] < max(choice.k for choice in choices) and (wider := wider_ks(ks, ks[-1], room)):
+            ks += wider
+        while True:
+            curves, held_out = self._score(choices, ks)
+            best = ks[np.argmax(self._settings.scorer.sign * curves.mean(axis=0))]
+            if named or not (wider := wider_ks(ks, best, room)):
+                return Validation(choices, ks, curves, held_out)
+            ks += wider
+
+    def _room(self) -> int:
+        if self._shared:
+            return Trial.leaving_out(self._shared, np.arange(0), self._design.groups).room
+        return min(len(split.train) for split in self._design.splits)
+
+    def _choose(self, rows: Integers) -> Choice:
+        features, groups = self._features.take(rows), self._design.groups
+        embedding = self._shared.embedding if self._shared else Embedding.fit(features, self._settings.scale)
+        textbook = Voter(features, self._target[rows], embedding, self._settings)
+        tuning = tune(textbook, None if groups is None else groups[rows])
+        return Choice(tuning.voter.embedding, tuning.k)
+
+    def _trial(self, split: Split, choice: Choice) -> Trial:
+        features, target = self._features, self._target
+        if self._shared:
+            same = choice.embedding is self._shared.embedding
+            voter = self._shared if same else Voter(features, target, choice.embedding, self._settings)
+            return Trial.leaving_out(voter, split.test, self._design.groups)
+        voter = Voter(features.take(split.train), target[split.train], choice.embedding, self._settings)
+        return Trial.on_new_rows(voter, features.take(split.test), target[split.test])
+
+    def _score(self, choices: list[Choice], ks: list[int]) -> tuple[Floats, HeldOut]:
+        """One search for each split gives both its curve and its predictions at the k that it chose."""
+        splits, sums, predicted, support = self._design.splits, [], [], []
+        for split, choice in zip(track(splits, "Validating"), choices, strict=True):
+            trial, total = self._trial(split, choice), np.zeros(())
+            for found, actual in trial.blocks(max(ks[-1], choice.k)):
+                total = total + trial.sums(found, actual, ks, self._n_classes)
+                poll = trial.voter.poll(found, choice.k)
+                predicted.append(poll.values)
+                support += [poll.support(actual)] if self._n_classes else []
+            sums.append(total)
+        rows = np.concatenate([split.test for split in splits])
+        actuals = [self._target[split.test] for split in splits]
+        if self._design.pooled:
+            sums, actuals = [np.sum(sums, axis=0)], [self._target[rows]]
+        score = self._settings.scorer.of_sums
+        curves = [[score(at_k, actual) for at_k in each] for each, actual in zip(sums, actuals, strict=True)]
+        supports = np.concatenate(support) if support else None
+        return np.array(curves), HeldOut(rows, self._target[rows], np.concatenate(predicted), supports)
