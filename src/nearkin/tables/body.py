@@ -1,0 +1,112 @@
+"""The rows under a header: leaving out blank rows and footers, and refusing rows of the wrong length."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nearkin.arrays import Integers
+from nearkin.tables.cells import flags, trimmed
+from nearkin.tables.layout import Layout, Row, is_caption
+from nearkin.tables.table import Origin, Table, concatenate
+from nearkin.tables.text import counted, quote
+
+NumberedRow = tuple[int, Row]
+
+_LONGEST_FOOTER = 50
+_TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum:?")
+
+logger = logging.getLogger("nearkin")
+
+
+def block_of_rows(rows: Sequence[NumberedRow], layout: Layout, origin: Origin) -> Table:
+    """Rows of text as a table. A short row ends in nulls, since only the end shows if it is a footer."""
+    width, margin = layout.kept[-1] + 1, sorted(set(range(layout.kept[-1])) - set(layout.kept))
+    padded: list[Sequence[str | None]] = []
+    for line, row in rows:
+        if len(row) != width or margin:
+            outside = [*row[width:], *(row[position] for position in margin if position < len(row))]
+            if stray := "".join(outside).strip():
+                raise ValueError(
+                    f"{origin.source}, {origin.unit} {line} has {len(row)} cells where the table has "
+                    f"{counted(len(layout.kept), 'column')}; {quote(stray)} is outside them."
+                )
+        padded.append(row if len(row) == width else [*row[:width], *[None] * (width - len(row))])
+    cells = list(zip(*padded, strict=True)) or [()] * width
+    columns = tuple(pa.chunked_array([cells[position]], pa.string()) for position in layout.kept)
+    return Table(layout.names, columns, np.array([line for line, _ in rows], np.int64), origin)
+
+
+def tidy(blocks: Iterable[Table], layout: Layout) -> Iterator[Table]:
+    """The data rows of one or more blocks. What was left out is reported at the end."""
+    skipped: Counter[str] = Counter()
+    held = None
+    for block in blocks:
+        block = _without(block, _rows_like(block, [""] * len(layout.kept)), "blank row", skipped)
+        if layout.header:
+            block = _without(block, _rows_like(block, layout.header), "repeated header", skipped)
+        if held is not None:
+            # The last rows wait for the next block, in case they are the start of a footer.
+            if len(held) > _LONGEST_FOOTER:
+                yield _checked(held.take(slice(-_LONGEST_FOOTER)))
+            block = concatenate([held.take(slice(-min(len(held), _LONGEST_FOOTER), None)), block])
+        held = block
+    assert held is not None
+    yield _checked(_without_footer(held))
+    for what, count in skipped.items():
+        logger.info(f"{held.origin.source}: skipped {counted(count, what)}.")
+
+
+def _rows_like(block: Table, cells: Row) -> Integers:
+    """The rows that have exactly these cells. The first column rules out nearly all the others."""
+    rows = np.flatnonzero(flags(pc.equal(trimmed(block.columns[0]), cells[0])))
+    for column, cell in zip(block.columns[1:], cells[1:], strict=True):
+        if len(rows):
+            rows = rows[flags(pc.equal(trimmed(column.take(rows)), cell))]
+    return rows
+
+
+def _without(block: Table, rows: Integers, what: str, skipped: Counter[str]) -> Table:
+    if not len(rows):
+        return block
+    skipped[what] += len(rows)
+    return block.take(np.delete(np.arange(len(block)), rows))
+
+
+def _without_footer(block: Table) -> Table:
+    end = len(block)
+    while end > max(1, len(block) - _LONGEST_FOOTER) and _is_footer(block, end - 1):
+        end -= 1
+    if end < len(block):
+        logger.warning(
+            f"{block.origin.source}: skipped a footer of {counted(len(block) - end, 'line')} from "
+            f"{block.place(end)}: {quote(block.cell(end, block.names[0]))}."
+        )
+    return block.take(slice(end))
+
+
+def _is_footer(block: Table, row: int) -> bool:
+    cells = [column[row].as_py() for column in block.columns]
+    first = cells[0].strip()
+    if len(cells) == 1 or not first:
+        return False
+    if _TOTAL.fullmatch(first):
+        return pc.sum(pc.equal(block.columns[0], cells[0])).as_py() == 1
+    # In two columns, a single word with an empty cell beside it is an ordinary row.
+    could_be_data = len(cells) == 2 and cells[1] is not None and " " not in first
+    return is_caption([cell or "" for cell in cells]) and not could_be_data
+
+
+def _checked(block: Table) -> Table:
+    if block.columns[-1].null_count:
+        row = pc.index(block.columns[-1].is_null(), True).as_py()
+        cells = sum(column[row].is_valid for column in block.columns)
+        raise ValueError(
+            f"{block.origin.source}, {block.place(row)} has {counted(cells, 'cell')} where the table has "
+            f"{len(block.names)} columns. It starts with {quote(block.cell(row, block.names[0]))}."
+        )
+    return block

@@ -1,0 +1,192 @@
+"""CSV, TSV and their like. Arrow parses stretches of regular lines, and the csv module the others."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from nearkin.search.progress import report
+from nearkin.tables import limits
+from nearkin.tables.body import NumberedRow, block_of_rows, tidy
+from nearkin.tables.layout import SAMPLE_ROWS, Expected, Layout, Row, find_layout, usual_width
+from nearkin.tables.numbers import decimal_mark, is_number
+from nearkin.tables.options import Reading
+from nearkin.tables.table import Origin, Table
+
+BLOCK_CHARACTERS = 8_000_000
+
+_SEPARATORS = "\t;|, "  # where several fit equally well, the earlier is the likelier
+_DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_SAMPLE_CHARACTERS = 2_000_000
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+def read_delimited(path: Path, reading: Reading, origin: Origin, expected: Expected) -> Iterator[Table]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_CELL))
+    encoding = reading.encoding or _encoding(path, origin.source)
+    try:
+        with path.open(encoding=encoding) as file:
+            text = _Text(file, origin.source)
+            sample = text.sample(reading.separator)
+            rows = [row for _, row in sample]
+            layout = find_layout(rows, reading.header, expected, origin.source)
+            shown = decimal_mark(cell.strip() for row in rows[layout.start :] for cell in row[:100])
+            decimal = origin.decimal or shown or ("." if text.separator == "," else None)
+            origin = replace(origin, unit="line", has_header=layout.header is not None, decimal=decimal)
+            first = block_of_rows(sample[layout.start :], layout, origin)
+            yield from tidy(chain([first], text.blocks(layout, origin, path.stat().st_size)), layout)
+    except UnicodeError as error:
+        raise ValueError(f"{origin.source} is not {encoding} text ({error}). Name its --encoding.") from None
+
+
+def _encoding(path: Path, source: str) -> str:
+    with path.open("rb") as file:
+        # Only bytes beyond ASCII tell the encodings apart, and the first of them may come late.
+        stretches = iter(lambda: file.read(65_536) + file.readline(65_536), b"")
+        sample = next((each for each in stretches if not each.isascii() or b"\0" in each), b"plain text")
+    sample = sample[: len(sample) // 2 * 2] if b"\0" in sample else sample
+    guess = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if guess is None:
+        raise ValueError(f"{source} is not UTF-8, UTF-16 or Windows text. If it is text, name its --encoding.")
+    return guess.encoding
+
+
+class _Text:
+    """An open file, read forwards in whole rows."""
+
+    def __init__(self, file: TextIO, source: str) -> None:
+        self._file, self._source = file, source
+        self._lines_read = 0
+        self.separator = ","
+
+    def sample(self, separator: str | None) -> list[NumberedRow]:
+        """The first rows, having settled the separator."""
+        lines = [self._next_line().removeprefix("\ufeff")]
+        if declared := _DECLARATION.fullmatch(lines[0]):
+            separator, lines, self._lines_read = separator or declared[1], [], 1
+        size = 0
+        for line in islice(iter(self._next_line, ""), SAMPLE_ROWS):
+            lines.append(line)
+            size += len(line)
+            if size > _SAMPLE_CHARACTERS:
+                break
+        if any("\0" in line for line in lines):
+            raise ValueError(f"{self._source} is not a table: it is not text, Parquet, xlsx, .npz or .npy.")
+        self.separator = separator or _find_separator(lines)
+        return self._rows(lines)
+
+    def blocks(self, layout: Layout, origin: Origin, size: int) -> Iterator[Table]:
+        length = max(BLOCK_CHARACTERS, 1000 * layout.width)
+        while text := self._file.read(length) + self._next_line():
+            if columns := _parse_regular(text, self.separator, layout):
+                lines = self._lines_read + 1 + np.arange(len(columns[0]))
+                self._lines_read += len(lines)
+                yield Table(layout.names, columns, lines, origin)
+            else:
+                rows = self._rows([f"{line}\n" for line in text.removesuffix("\n").split("\n")])
+                yield block_of_rows(rows, layout, origin)
+            report("Reading", self._file.buffer.tell(), size)  # type: ignore[attr-defined]
+
+    def _next_line(self) -> str:
+        line = self._file.readline(limits.LONGEST_LINE + 1)
+        if len(line) > limits.LONGEST_LINE:
+            raise ValueError(f"{self._source} has a line past the limit of {limits.LONGEST_LINE:,} characters.")
+        return line
+
+    def _rows(self, lines: list[str]) -> list[NumberedRow]:
+        """Parse these lines, and as many more as it takes to close a quoted cell."""
+
+        def more() -> Iterator[str]:
+            for line in iter(self._next_line, ""):
+                lines.append(line)
+                yield line
+
+        count, done, rows = len(lines), 0, []
+        parse = partial(_reader, separator=self.separator, padded=_is_padded("".join(lines), self.separator))
+        reader = parse(chain(lines[:count], more()))
+        try:
+            while done < count:
+                row = next(reader)
+                if reader.line_num > done + 1 or (row and row[-1].endswith("\n")):
+                    # Lenient parsing would let a quote that is never closed swallow the rows after it.
+                    next(parse(iter(lines[done : reader.line_num]), strict=True))
+                rows.append((self._lines_read + done + 1, row))
+                done = reader.line_num
+        except csv.Error as error:
+            where = f"{self._source}, line {self._lines_read + done + 1}"
+            if "field limit" in str(error) and reader.line_num == done + 1:
+                raise limits.cell_too_long(where) from None
+            raise ValueError(f"{where}: a cell opens with a quotation mark that is not closed.") from None
+        self._lines_read += done
+        return rows
+
+
+def _reader(lines: Iterator[str], separator: str, padded: bool = True, strict: bool = False) -> "csv.Reader":
+    if separator == " ":
+        lines = (line.strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
+
+
+def _is_padded(text: str, separator: str) -> bool:
+    """Whether spaces before a cell must go for it to be parsed, which Arrow cannot do."""
+    return separator == " " or ('"' in text and (f'{separator} "' in text or '  "' in text))
+
+
+def _parse_regular(text: str, separator: str, layout: Layout) -> tuple[pa.ChunkedArray, ...] | None:
+    """The columns of a stretch in which each line is one row of the usual width."""
+    if _is_padded(text, separator):
+        return None
+    data, names = text.encode(), [str(position) for position in range(layout.width)]
+    try:
+        columns = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // 4 + 100_000),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
+    if b'"' in data:
+        lines = data.count(b"\n") + (not data.endswith(b"\n"))
+        if len(columns[0]) != lines or pc.any(pc.ends_with(columns[-1], "\n")).as_py():
+            return None
+    margin = set(range(layout.width)) - set(layout.kept)
+    if any(pc.max(pc.binary_length(columns[position])).as_py() for position in margin):
+        return None
+    return tuple(columns[position] for position in layout.kept)
+
+
+def _find_separator(lines: Sequence[str]) -> str:
+    """Of those that divide most lines alike, the one that sets the most numbers free."""
+    fits = {}
+    for separator in _SEPARATORS:
+        rows = _trial_rows(lines, separator)
+        width = usual_width(rows)
+        regular = [row for row in rows if len(row) == width]
+        cells = [cell.strip() for row in regular[-10:] for cell in row[:50]]
+        numbers = sum(map(is_number, cells)) / max(1, len(regular[-10:]))
+        if separator == " " and (numbers < 0.3 * min(width, 50) or len(regular) < 0.8 * len(rows)):
+            continue
+        if width > 1 and sum(len(row) > 1 for row in rows) >= 0.25 * len(rows):
+            fits[separator] = (numbers, len(regular) / len(rows))
+    steadiest = max((share for _, share in fits.values()), default=0)
+    return max((each for each in fits if fits[each][1] >= 0.8 * steadiest), key=fits.__getitem__, default=",")
+
+
+def _trial_rows(lines: Sequence[str], separator: str) -> list[Row]:
+    if not any(separator in line for line in lines):
+        return []
+    try:
+        return [row for row in _reader(iter(lines), separator) if any(row)]
+    except csv.Error:
+        return [line.split(separator) for line in lines]

@@ -1,0 +1,150 @@
+"""Finding the table among the first rows of a file or sheet: its titles, its header and its columns."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from nearkin.tables.cells import MISSING_MEASUREMENT
+from nearkin.tables.dates import looks_like_date
+from nearkin.tables.limits import check_width
+from nearkin.tables.numbers import is_number
+from nearkin.tables.table import distinct_names
+from nearkin.tables.text import counted, fold, quote
+
+SAMPLE_ROWS = 300
+Row = Sequence[str]
+
+_MOST_TITLES = 100
+_VOTING_ROWS = 40
+_VOTING_COLUMNS = 30
+
+logger = logging.getLogger("nearkin")
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model knows about the table before it is read."""
+
+    names: tuple[str, ...] = ()
+    header: bool | None = None
+    """Whether there is a header, if the first row has none of those names."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    start: int
+    """How many rows come before the data."""
+    width: int
+    """How many cells a usual row has, counting empty ones at its end."""
+    kept: tuple[int, ...]
+    """The positions of the table's columns. The other cells are margin, and must be empty."""
+    names: tuple[str, ...]
+    header: tuple[str, ...] | None
+
+
+def find_layout(sample: Sequence[Row], header: bool | None, expected: Expected, source: str) -> Layout:
+    rows = [[cell.strip() for cell in row] for row in sample]
+    if not any(map(any, rows)):
+        raise ValueError(f"{source} is empty.")
+    width = usual_width(rows)
+    check_width(width, source)
+    top = _first_table_row(rows, width, expected)
+    if titles := [row for row in rows[:top] if any(row)]:
+        first = next(filter(None, titles[0]))
+        logger.info(f"{source}: skipped {counted(len(titles), 'line')} above the table: {quote(first)}.")
+    if header is None:
+        evidence = _header_evidence(rows[top], rows[top + 1 :], expected)
+        header = evidence > 0 or (evidence == 0 and not any(map(_is_value, rows[top])))
+    body = [row for row in rows[top + header :] if len(row) >= width]
+    if not header:
+        used = width if expected.names else max(_filled_length(row[:width]) for row in body)
+        return Layout(top, width, tuple(range(used)), distinct_names([""] * used), None)
+    named = rows[top]
+    # A column without a name is part of the table if it has cells, as a frame's index does.
+    kept = [at for at, name in enumerate(named) if name or any(row[at] for row in body if at < len(row))]
+    cells = tuple(named[position] for position in kept)
+    return Layout(top + 1, max(width, kept[-1] + 1), tuple(kept), distinct_names(cells), cells)
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """The commonest number of cells. Titles and footers have one, so that counts only if all do."""
+    widths = Counter(len(row) for row in rows if len(row) > 1 and any(row))
+    return widths.most_common(1)[0][0] if widths else 1
+
+
+def is_caption(row: Row) -> bool:
+    """Whether the row is one piece of text, as a title or a footer is."""
+    filled = [cell for cell in row if cell.strip()]
+    return len(filled) == 1 and not is_number(filled[0].strip())
+
+
+def _first_table_row(rows: Sequence[Row], width: int, expected: Expected) -> int:
+    usual = median(_filled(row) for row in rows if len(row) == width and any(row))
+    leading = [(position, row) for position, row in enumerate(rows[:_MOST_TITLES]) if any(row)]
+    for position, row in leading:
+        if _filled(row) >= max(usual, min(width, 2)) and _filled_length(row) <= width:
+            if _header_evidence(row, rows[position + 1 :], expected) > 0:
+                return position
+            break
+    # With no plain header to go by, only what cannot be data is a title.
+    titles = (position for position, row in leading if width == 1 or not _is_title(row, width))
+    return next(titles, leading[0][0] if leading else next(at for at, row in enumerate(rows) if any(row)))
+
+
+def _is_title(row: Row, width: int) -> bool:
+    return (is_caption(row) and (bool(row[0]) or width > 2)) or (row[0].startswith("#") and len(row) != width)
+
+
+def _header_evidence(row: Row, below: Sequence[Row], expected: Expected) -> int:
+    """Above zero if the row names the columns, and below zero if it is data like the rows under it."""
+    if set(map(fold, expected.names)).intersection(fold(cell) for cell in row if not is_number(cell)):
+        return 1
+    if expected.header is not None:
+        return 1 if expected.header else -1
+    below = [other for other in below if len(other) >= _filled_length(row) and any(other)][:_VOTING_ROWS]
+    counts_up = _counts_up(row) and not any(map(_counts_up, below[:2]))
+    edge = _VOTING_COLUMNS // 2
+    evidence = 0
+    for position, cell in enumerate(row):
+        if cell not in MISSING_MEASUREMENT and not edge <= position < len(row) - edge:
+            column = [other[position] for other in below if other[position] not in MISSING_MEASUREMENT]
+            evidence += _vote(cell, column, counts_up)
+    return evidence
+
+
+def _vote(cell: str, column: Sequence[str], counts_up: bool) -> int:
+    if column and 2 * sum(map(_is_value, column)) > len(column):
+        return 3 if not _is_value(cell) else 1 if counts_up else -1
+    if fold(cell) in map(fold, column):
+        return -4
+    return int(len(column) >= 10 and 4 * len(set(column)) <= len(column))
+
+
+def _counts_up(row: Row) -> bool:
+    """Whether the row's values are a series, as the names 0, 1, 2 or 2019, 2020 or wavelengths are."""
+    if len(dates := [cell for cell in row if looks_like_date(cell) and not is_number(cell)]) > 3:
+        return len(set(dates)) == len(dates)
+    try:
+        numbers = [float(cell) for cell in row if is_number(cell)]
+    except ValueError:
+        return False
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    if len(numbers) < 2 or min(steps) <= 0:
+        return False
+    years = all(1900 <= number <= 2100 and number % 1 == 0 for number in numbers)
+    return years or len(numbers) >= 10 or (steps == {1} and len(numbers) >= 3 and numbers[0] in (0, 1))
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or looks_like_date(cell)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _filled_length(row: Row) -> int:
+    return next((length for length in range(len(row), 0, -1) if row[length - 1]), 0)
