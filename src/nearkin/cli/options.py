@@ -10,6 +10,7 @@ import typer
 
 from nearkin.learn.settings import COLUMN_WEIGHTS, SCALES, TASKS
 from nearkin.learn.votes import TIES, WEIGHTINGS
+from nearkin.tables.typed import parse_values
 
 Command = Callable[..., None]
 Group = Mapping[str, Any]
@@ -75,6 +76,15 @@ MODEL: Group = {
     "score": option(str, "NAME", "What the choices optimise. Default: accuracy, or r2 for numbers."),
     "seed": option(int, "N", "The seed of every random choice. Default: 0."),
 }
+
+
+def new_rows(path: str | None, values: str | None) -> str | dict[str, str] | list[str]:
+    """The rows that a command was given: a file, or one typed row."""
+    if values is not None and path is None:
+        return parse_values(values)
+    if path is None or values is not None:
+        raise ValueError("Give either a file of new rows or one row with --values.")
+    return path
 
 
 def with_options(*groups: Group) -> Callable[[Command], Command]:

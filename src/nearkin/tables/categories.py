@@ -47,9 +47,12 @@ def code_spellings(
     exact = {level: code for code, level in enumerate(levels)}
     codes = np.array([exact.get(spelling, -1) for spelling in spellings], dtype=np.int32)
     unseen = np.zeros(len(codes), bool)
-    others = [position for position in np.flatnonzero(codes < 0) if spellings[position] not in MISSING]
+    others = [at for at in np.flatnonzero(codes < 0).tolist() if spellings[at] not in MISSING]
     if others:
-        by_key, marked = {label_key(level): code for level, code in exact.items()}, set(map(label_key, markers))
+        by_key, marked = (
+            {label_key(level): code for level, code in exact.items()},
+            set(map(label_key, markers)),
+        )
         for position in others:
             key = label_key(spellings[position])
             codes[position] = by_key.get(key, -1)
@@ -57,7 +60,9 @@ def code_spellings(
     return codes, unseen
 
 
-def parse_categories(cells: pa.ChunkedArray, levels: Sequence[str], markers: Collection[str]) -> tuple[Array, Flags]:
+def parse_categories(
+    cells: pa.ChunkedArray, levels: Sequence[str], markers: Collection[str]
+) -> tuple[Array, Flags]:
     spellings, which = distinct(cells)
     codes, unseen = code_spellings(spellings.to_pylist(), levels, markers)
     return codes[which], unseen[which]

@@ -23,10 +23,6 @@ MISSING_MEASUREMENT = MISSING | {
 """Missing among numbers or dates. Among words, "None" is as likely to be an answer."""
 
 
-def is_text(cells: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(cells.type)
-
-
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells of any type as text, with nothing in place of null."""
     if pa.types.is_timestamp(cells.type) or pa.types.is_time(cells.type):
@@ -54,6 +50,10 @@ def distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, Integers]:
 
 def flags(truths: pa.Array) -> Flags:
     return np.asarray(truths.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def first_true(truths: Flags) -> int | None:
+    return int(np.argmax(truths)) if truths.any() else None
 
 
 def matches(text: pa.Array, pattern: str) -> Flags:

@@ -12,7 +12,9 @@ from nearkin.tables.dates import check_dates, parse_dates
 from nearkin.tables.numbers import check_numbers, parse_numbers
 from nearkin.tables.table import Table
 
-TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), 1.0) | dict.fromkeys(("false", "f", "no", "n", "0"), 0.0)
+TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), 1.0) | dict.fromkeys(
+    ("false", "f", "no", "n", "0"), 0.0
+)
 
 
 class Kind(StrEnum):
@@ -65,7 +67,9 @@ def parse_column(table: Table, column: Column) -> Parsed:
     if column.kind == Kind.BOOLEAN:
         spellings, which = distinct(cells)
         words, missing = spellings.to_pylist(), MISSING_MEASUREMENT.union(origin.markers)
-        truths = np.array([np.nan if word in missing else TRUTHS.get(label_key(word), np.nan) for word in words])
+        truths = np.array(
+            [np.nan if word in missing else TRUTHS.get(label_key(word), np.nan) for word in words]
+        )
         filled = np.array([word not in missing for word in words], bool)
         return Parsed(column, truths[which], (np.isnan(truths) & filled)[which])
     if column.kind == Kind.DATE:

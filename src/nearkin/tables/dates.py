@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearkin.arrays import Array, Floats
-from nearkin.tables.cells import MISSING_MEASUREMENT, among, distinct, flags
+from nearkin.tables.cells import MISSING_MEASUREMENT, among, distinct, first_true, flags
 from nearkin.tables.numbers import Measurements
 from nearkin.tables.table import Table
 from nearkin.tables.text import quote
@@ -50,8 +50,7 @@ def parse_dates(cells: pa.ChunkedArray, markers: tuple[str, ...], order: str | N
     if order is None and flags(pc.starts_with(_text(parts, "mark"), ".")).any():
         order = "day-first"  # those who write dates with points all put the day first
     days = np.where(missing, np.nan, (by_month if order == "month-first" else by_day) + _time(parts))
-    doubtful = np.flatnonzero((np.abs(by_day - by_month) > 0)[which]) if order is None else []
-    doubt = int(doubtful[0]) if len(doubtful) else None
+    doubt = None if order else first_true((np.abs(by_day - by_month) > 0)[which])
     return Measurements(days[which], (np.isnan(days) & ~missing)[which], doubt, order)
 
 
@@ -91,7 +90,9 @@ def _field(parts: pa.StructArray, name: str) -> tuple[Floats, Array]:
 
 def _days(parts: pa.StructArray, day_first: bool) -> Floats:
     """The date of each spelling: NaN if it is not a real one, and 0 if only a time is written."""
-    (a, a_digits), (b, b_digits), (c, c_digits) = (_field(parts, name) for name in ("first", "second", "third"))
+    (a, a_digits), (b, b_digits), (c, c_digits) = (
+        _field(parts, name) for name in ("first", "second", "third")
+    )
     dotted = flags(pc.equal(_text(parts, "mark"), "."))
     has_year = (c_digits == 4) | (c_digits == 2) & ~(dotted & (b_digits == 1))  # 1.2.10 is a version
     last_year = np.where(c_digits == 2, c + np.where(c < 69, 2000, 1900), c)

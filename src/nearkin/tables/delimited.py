@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import charset_normalizer
 import numpy as np
@@ -22,6 +22,9 @@ from nearkin.tables.layout import SAMPLE_ROWS, Expected, Layout, Row, find_layou
 from nearkin.tables.numbers import decimal_mark, is_number
 from nearkin.tables.options import Reading
 from nearkin.tables.table import Origin, Table
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 BLOCK_CHARACTERS = 8_000_000
 
@@ -57,7 +60,9 @@ def _encoding(path: Path, source: str) -> str:
     sample = sample[: len(sample) // 2 * 2] if b"\0" in sample else sample
     guess = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if guess is None:
-        raise ValueError(f"{source} is not UTF-8, UTF-16 or Windows text. If it is text, name its --encoding.")
+        raise ValueError(
+            f"{source} is not UTF-8, UTF-16 or Windows text. If it is text, name its --encoding."
+        )
     return guess.encoding
 
 
@@ -95,12 +100,14 @@ class _Text:
             else:
                 rows = self._rows([f"{line}\n" for line in text.removesuffix("\n").split("\n")])
                 yield block_of_rows(rows, layout, origin)
-            report("Reading", self._file.buffer.tell(), size)  # type: ignore[attr-defined]
+            report("Reading", self._file.buffer.tell(), size)
 
     def _next_line(self) -> str:
         line = self._file.readline(limits.LONGEST_LINE + 1)
         if len(line) > limits.LONGEST_LINE:
-            raise ValueError(f"{self._source} has a line past the limit of {limits.LONGEST_LINE:,} characters.")
+            raise ValueError(
+                f"{self._source} has a line past the limit of {limits.LONGEST_LINE:,} characters."
+            )
         return line
 
     def _rows(self, lines: list[str]) -> list[NumberedRow]:
@@ -131,7 +138,7 @@ class _Text:
         return rows
 
 
-def _reader(lines: Iterator[str], separator: str, padded: bool = True, strict: bool = False) -> "csv.Reader":
+def _reader(lines: Iterator[str], separator: str, padded: bool = True, strict: bool = False) -> "Reader":
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)

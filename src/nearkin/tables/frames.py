@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -52,13 +52,17 @@ def from_array(inputs: Array, target: Array | None, origin: Origin) -> Table:
     names, rest = [f"x{position + 1}" for position in range(matrix.shape[1])], []
     if target is not None:
         if target.shape not in ((len(matrix),), (len(matrix), 1)):
-            raise ValueError(f"{origin.source}: X has {len(matrix):,} rows, but y has the shape {target.shape}.")
+            raise ValueError(
+                f"{origin.source}: X has {len(matrix):,} rows, but y has the shape {target.shape}."
+            )
         names, rest = [*names, "y"], [_column(target.ravel())]
     origin = replace(origin, has_header=False)
     if matrix.dtype.kind not in "biuf":
         return _table(names, [*map(_column, matrix.T), *rest], origin)
     native = np.uint8 if matrix.dtype == bool else matrix.dtype.newbyteorder("=")
-    return Table(tuple(names), tuple(rest), np.arange(len(matrix)) + 1, origin, matrix.astype(native, copy=False))
+    return Table(
+        tuple(names), tuple(rest), np.arange(len(matrix)) + 1, origin, matrix.astype(native, copy=False)
+    )
 
 
 def read_numpy(path: Path, origin: Origin, parts: Sequence[str]) -> Table | None:
@@ -84,12 +88,6 @@ def read_numpy(path: Path, origin: Origin, parts: Sequence[str]) -> Table | None
     )
 
 
-def slices(table: Table, cells: int = 2_000_000) -> Iterator[Table]:
-    step = max(1000, cells // len(table.names))
-    for start in range(0, max(1, len(table)), step):
-        yield table.take(slice(start, start + step))
-
-
 def _from_rows(rows: Sequence[Any], origin: Origin) -> Table:
     if isinstance(rows[0], Mapping):
         names = list(dict.fromkeys(name for row in rows for name in row))
@@ -103,8 +101,12 @@ def _from_rows(rows: Sequence[Any], origin: Origin) -> Table:
 def _table(names: Iterable[object], columns: Sequence[pa.ChunkedArray], origin: Origin) -> Table:
     check_width(len(columns), origin.source)
     if len(lengths := set(map(len, columns))) != 1:
-        raise ValueError(f"{origin.source} has {'columns of different lengths' if lengths else 'no columns'}.")
-    return Table(distinct_names(names), tuple(columns), np.arange(lengths.pop()) + 1, origin)
+        raise ValueError(
+            f"{origin.source} has {'columns of different lengths' if lengths else 'no columns'}."
+        )
+    return Table(
+        distinct_names(names), tuple(map(_without_views, columns)), np.arange(lengths.pop()) + 1, origin
+    )
 
 
 def _column(values: Any) -> pa.ChunkedArray:
@@ -116,6 +118,15 @@ def _column(values: Any) -> pa.ChunkedArray:
         # Numbers and words in one column, as a spreadsheet with a stray word gives.
         column = pa.array([None if value is None else str(value) for value in values], pa.string())
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+
+
+def _without_views(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Polars hands over text in a layout that most of Arrow's functions do not take."""
+    if pa.types.is_string_view(cells.type):
+        return cells.cast(pa.large_string())
+    if pa.types.is_dictionary(cells.type) and pa.types.is_string_view(cells.type.value_type):
+        return cells.cast(pa.dictionary(pa.int32(), pa.large_string()))
+    return cells
 
 
 def _is_collection(value: object) -> bool:

@@ -43,7 +43,11 @@ def infer_input(table: Table, name: str) -> Parsed:
 def infer_measurement(table: Table, name: str) -> Parsed | None:
     """The column as numbers or dates, if that is what it holds apart from a few stray words."""
     cells = table.column(name)
-    if pa.types.is_dictionary(cells.type) or pa.types.is_boolean(cells.type) or pa.types.is_nested(cells.type):
+    if (
+        pa.types.is_dictionary(cells.type)
+        or pa.types.is_boolean(cells.type)
+        or pa.types.is_nested(cells.type)
+    ):
         return None
     if is_numeric(cells.type) or is_temporal(cells.type):
         return _measure(table, name, Kind.DATE if is_temporal(cells.type) else Kind.NUMBER)
@@ -83,7 +87,7 @@ def _measure(table: Table, name: str, kind: Kind, lenient: bool = False) -> Pars
 
 def _only_strays(cells: pa.ChunkedArray, measured: Measurements) -> bool:
     """Whether the cells that could not be read are slips, rather than labels like the 5+ in 2, 3, 4, 5+."""
-    if not (strays := np.count_nonzero(measured.unread)):
+    if not (strays := int(np.count_nonzero(measured.unread))):
         return True
     values = measured.values[~np.isnan(measured.values)]
     if strays < len(values) and strays <= max(2, len(values) / 100):
@@ -101,7 +105,7 @@ def _counts_rows(name: str, values: Floats) -> bool:
     if len(values) < FEW_LEVELS or np.any(values[:_SAMPLE] % 1 != 0):
         return False
     if _COUNTER_NAME.search(name) and len(np.unique(values)) == len(values):
-        return not name.startswith("column") or np.ptp(values) < 2 * len(values)
+        return not name.startswith("column") or float(np.ptp(values)) < 2 * len(values)
     return not _TIME_NAME.search(name) and bool(np.all(np.diff(values) == 1))
 
 

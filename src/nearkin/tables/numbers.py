@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearkin.arrays import Flags, Floats
-from nearkin.tables.cells import MISSING_MEASUREMENT, among, distinct, flags, matches, trimmed
+from nearkin.tables.cells import MISSING_MEASUREMENT, among, distinct, first_true, flags, matches, trimmed
 from nearkin.tables.table import Table
 from nearkin.tables.text import quote
 
@@ -24,7 +24,9 @@ _TIDYING = (
 
 
 def _pattern(decimal: str, thousands: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{_GAPS}]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:[{thousands}{_GAPS}]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    )
     return rf"^[+-]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?$"
 
 
@@ -75,7 +77,7 @@ def read_numbers(table: Table, name: str) -> Floats:
     """A column that must hold numbers, with NaN where missing."""
     parsed = parse_numbers(table.column(name), table.origin.markers, table.origin.decimal)
     check_numbers(table, name, parsed)
-    for row in np.flatnonzero(parsed.unread)[:1]:
+    if (row := first_true(parsed.unread)) is not None:
         raise ValueError(f"{table.locate(row, name)}: {quote(table.cell(row, name))} is not a number.")
     return parsed.values
 
@@ -87,7 +89,7 @@ def check_numbers(table: Table, name: str, parsed: Measurements) -> None:
             f"{table.locate(row, name)}: the comma in {quote(table.cell(row, name))} may mark decimals or "
             "thousands. Say which with --decimal comma or --decimal point."
         )
-    for row in np.flatnonzero(np.isinf(parsed.values))[:1]:
+    if (row := first_true(np.isinf(parsed.values))) is not None:
         cell = str(table.cell(row, name)).strip()
         raise ValueError(
             f"{table.locate(row, name)}: {quote(cell)} is infinite, so it has no distance to anything. "
@@ -135,10 +137,10 @@ def _parse_formatted(text: pa.ChunkedArray, decimal: str | None) -> Measurements
         pc.replace_substring_regex(spellings, f"[,{_GAPS}]", ""),
     )
     values = pc.if_else(point | comma, plain, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    doubtful = np.flatnonzero((point & comma & matches(spellings, ","))[which]) if decimal is None else []
+    doubtful = point & comma & matches(spellings, ",")
     return Measurements(
         np.where(percent, values / 100, values)[which],
         (filled & ~point & ~comma)[which],
-        int(doubtful[0]) if len(doubtful) else None,
+        None if decimal else first_true(doubtful[which]),
         decimal,
     )

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from nearkin.learn.settings import check_choice
 
@@ -15,8 +15,6 @@ Names = Name | Iterable[Name]
 DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 DATE_ORDERS = ("day-first", "month-first")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-
-_Options = TypeVar("_Options")
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,9 @@ class Reading:
         if self.separator is not None:
             object.__setattr__(self, "separator", _SEPARATOR_NAMES.get(self.separator, self.separator))
             if len(self.separator.encode()) != 1 or self.separator in '"\r\n':
-                raise ValueError(f"The separator must be one character, tab or space, not {self.separator!r}.")
+                raise ValueError(
+                    f"The separator must be one character, tab or space, not {self.separator!r}."
+                )
 
     @property
     def markers(self) -> tuple[str, ...]:
@@ -65,7 +65,7 @@ class Roles:
     id: Name | None = None
 
 
-def take_options(kind: type[_Options], options: dict[str, Any]) -> _Options:
-    """Build a dataclass from the options that belong to it, and remove those from `options`."""
-    given = {field.name: options.pop(field.name, None) for field in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{name: value for name, value in given.items() if value is not None})
+def take_options(kind: type[Any], options: dict[str, Any]) -> dict[str, Any]:
+    """Remove from `options` the fields of a dataclass, and return those of them that are not None."""
+    taken = {field.name: options.pop(field.name, None) for field in fields(kind)}
+    return {name: value for name, value in taken.items() if value is not None}

@@ -21,7 +21,9 @@ def parquet_files(path: Path) -> list[Path]:
     """A file itself, or those under a folder, with part-2 before part-10."""
     if not path.is_dir():
         return [path]
-    found = [file for file in path.rglob("*") if file.suffix.lower() in (".parquet", ".pq") and file.is_file()]
+    found = [
+        file for file in path.rglob("*") if file.suffix.lower() in (".parquet", ".pq") and file.is_file()
+    ]
     files = [file for file in found if not any(part[0] in "._" for part in file.relative_to(path).parts)]
     if not files:
         raise ValueError(f"{path} is a folder with no .parquet files in it.")
@@ -36,7 +38,9 @@ def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
             check_width(metadata.num_columns, str(path))
             groups = map(metadata.row_group, range(metadata.num_row_groups))
             # Runs of one value take no room even before compression, so cells count as well as bytes.
-            unpacked = max(sum(group.total_byte_size for group in groups), metadata.num_rows * metadata.num_columns)
+            unpacked = max(
+                sum(group.total_byte_size for group in groups), metadata.num_rows * metadata.num_columns
+            )
             check_unpacked(unpacked, path.stat().st_size, str(path))
             yield file
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:

@@ -25,7 +25,13 @@ from nearkin.tables.table import Origin, Table, concatenate
 Source = Any
 """A path, "-" for standard input, a pandas, Polars or Arrow frame, an array, or a dict or list of values."""
 
-_GZIP, _ZIP, _NPY, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\x93NUMPY", b"PAR1", b"\xd0\xcf\x11\xe0"
+_GZIP, _ZIP, _NPY, _PARQUET, _OLD_EXCEL = (
+    b"\x1f\x8b",
+    b"PK\x03\x04",
+    b"\x93NUMPY",
+    b"PAR1",
+    b"\xd0\xcf\x11\xe0",
+)
 
 
 def read_table(source: Source, reading: Reading | None = None) -> Table:
@@ -41,7 +47,9 @@ def read_blocks(source: Source, reading: Reading, expected: Expected) -> Iterato
     origin, rows = _origin(source, reading), 0
     with ExitStack() as stack:
         if is_path(source):
-            blocks = _read_file(stack.enter_context(_plain_file(source, origin.source)), reading, origin, expected)
+            blocks = _read_file(
+                stack.enter_context(_plain_file(source, origin.source)), reading, origin, expected
+            )
         else:
             blocks = iter([from_object(source, origin)])
         for block in filter(len, blocks):

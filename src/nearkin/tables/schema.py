@@ -21,7 +21,6 @@ from nearkin.tables.target import typed_labels
 from nearkin.tables.text import closest, counted, listing, quote
 
 
-
 @dataclass(frozen=True)
 class Schema:
     columns: tuple[Column, ...]
@@ -114,17 +113,25 @@ class Schema:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         columns = tuple(
-            Column(each["name"], Kind(each["kind"]), tuple(each["levels"]), each["notation"], tuple(each["stand_ins"]))
+            Column(
+                each["name"],
+                Kind(each["kind"]),
+                tuple(each["levels"]),
+                each["notation"],
+                tuple(each["stand_ins"]),
+            )
             for each in saved["columns"]
         )
-        return cls(**saved | {"columns": columns, "markers": tuple(saved["markers"])})
+        return replace(cls(**saved), columns=columns, markers=tuple(saved["markers"]))
 
     def _names_by_position(self, table: Table) -> list[str]:
         everything, inputs = [column.name for column in self.columns], [column.name for column in self.inputs]
         layouts = [everything, [name for name in everything if name != self.target_name], inputs]
         width = len(table.names)
         while not (fitting := [names for names in layouts if len(names) == width]):
-            if width < len(inputs) or trimmed(table.column(table.names[width - 1])).unique().to_pylist() != [""]:
+            if width < len(inputs) or trimmed(table.column(table.names[width - 1])).unique().to_pylist() != [
+                ""
+            ]:
                 raise ValueError(
                     f"{table.origin.source} has {counted(len(table.names), 'column')}, to be matched by "
                     f"position, but the model needs {len(inputs):,}: {listing(inputs, 20)}."
@@ -149,4 +156,6 @@ def _lacking(table: Table, absent: Sequence[str], spare: Sequence[str]) -> Value
     similar = closest(absent[0], spare, 1)
     hint = f" Is {quote(similar[0])} meant to be {quote(absent[0])}?" if similar else ""
     noun = "column" if len(absent) == 1 else "columns"
-    return ValueError(f"{table.origin.source} lacks the {noun} {listing(absent)}, which the model needs.{hint}")
+    return ValueError(
+        f"{table.origin.source} lacks the {noun} {listing(absent)}, which the model needs.{hint}"
+    )

@@ -35,12 +35,16 @@ def find_stand_ins(columns: Mapping[str, Floats]) -> tuple[dict[str, list[float]
     found: dict[str, list[float]] = {}
     for value in sorted(plain):
         # Also for columns that lack it so far, since new rows from the same source may have it there.
-        holders = {suspect.column for suspect in suspects if suspect.value == value and suspect.remoteness > 1}
+        holders = {
+            suspect.column for suspect in suspects if suspect.value == value and suspect.remoteness > 1
+        }
         for name, values in columns.items():
             if name in holders or (value < 0 and _is_apart(value, _others(values, value))):
                 found.setdefault(name, []).append(value)
     possible = [suspect for suspect in suspects if suspect.remoteness > 1 and suspect.count >= 3]
-    return found, {each.column: each.value for each in possible if each.value not in found.get(each.column, [])}
+    return found, {
+        each.column: each.value for each in possible if each.value not in found.get(each.column, [])
+    }
 
 
 def _suspects(name: str, values: Floats) -> list[_Suspect]:
@@ -52,7 +56,9 @@ def _suspects(name: str, values: Floats) -> list[_Suspect]:
             # A lone 99 among small numbers is as likely to be a real outlier.
             repeated = count >= 3 or (nines and extreme <= -99) or (nines and extreme >= 999)
             if repeated and _is_apart(extreme, others) and (spread := np.ptp(others)) > 0:
-                suspects.append(_Suspect(name, float(extreme), count, np.abs(others - extreme).min() / spread))
+                suspects.append(
+                    _Suspect(name, float(extreme), count, np.abs(others - extreme).min() / spread)
+                )
     return suspects
 
 

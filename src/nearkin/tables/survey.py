@@ -28,7 +28,8 @@ class Survey:
 
 def survey(table: Table, roles: Roles, target: str | None, task: str | None) -> Survey:
     decided = _decided_kinds(table, roles, target)
-    task = task or {Kind.NUMBER: "regression", Kind.CATEGORY: "classification"}.get(decided.get(target))
+    if task is None and target in decided:
+        task = "regression" if decided[target] == Kind.NUMBER else "classification"
     others = [name for name in table.names if name != target]
     free = tuple(name for name in others if name not in decided)
     is_plain = all(decided[name] not in USED for name in others if name in decided)
@@ -53,14 +54,14 @@ def survey(table: Table, roles: Roles, target: str | None, task: str | None) -> 
     return Survey(schema, features, parsed[target] if target else None)
 
 
-def _decided_kinds(table: Table, roles: Roles, target: str | None) -> dict[str | None, Kind]:
+def _decided_kinds(table: Table, roles: Roles, target: str | None) -> dict[str, Kind]:
     named = {
         Kind.NUMBER: roles.numeric,
         Kind.CATEGORY: roles.categorical,
         Kind.IGNORED: roles.ignore,
         Kind.IDENTIFIER: () if roles.id is None else [roles.id],
     }
-    decided: dict[str | None, Kind] = {}
+    decided: dict[str, Kind] = {}
     for kind, names in named.items():
         for name in table.find_all(names):
             if name == target and kind not in USED:
@@ -71,7 +72,7 @@ def _decided_kinds(table: Table, roles: Roles, target: str | None) -> dict[str |
     return decided
 
 
-def _parse_inputs(table: Table, names: Sequence[str], decided: dict[str | None, Kind]) -> dict[str, Parsed]:
+def _parse_inputs(table: Table, names: Sequence[str], decided: dict[str, Kind]) -> dict[str, Parsed]:
     def parse(name: str) -> Parsed:
         kind = decided.get(name, Kind.NUMBER if table.positions[name] < table.matrix_width else None)
         if kind is None:
@@ -118,7 +119,9 @@ def _schema(table: Table, columns: Sequence[Column], target: str | None, roles: 
     )
     if not schema.inputs:
         raise ValueError(
-            f"{table.origin.source} has no column to measure distances by. {schema.summary()}".replace("\n", ". ")
+            f"{table.origin.source} has no column to measure distances by. {schema.summary()}".replace(
+                "\n", ". "
+            )
             + ". Name one with --numeric or --categorical, or check the --separator."
         )
     if schema.target and schema.target.levels:

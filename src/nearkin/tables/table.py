@@ -101,6 +101,10 @@ class Table:
         matrix = None if self.matrix is None else self.matrix[chosen]
         return replace(self, columns=columns, lines=self.lines[chosen], matrix=matrix)
 
+    def copy(self) -> Self:
+        """The table with cells of its own, since a frame's may still be its owner's to change."""
+        return replace(self, columns=tuple(column.take(np.arange(len(self))) for column in self.columns))
+
     def select(self, names: Iterable[str]) -> Self:
         """Some columns, in the table's own order."""
         positions = sorted({self.positions[name] for name in names})

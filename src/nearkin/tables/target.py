@@ -44,7 +44,9 @@ def label_type(cells: pa.ChunkedArray, levels: tuple[str, ...]) -> str:
     except ValueError:
         pass
     try:
-        return "float64" if all(level in (str(float(level)), f"{float(level):g}") for level in levels) else "str"
+        return (
+            "float64" if all(level in (str(float(level)), f"{float(level):g}") for level in levels) else "str"
+        )
     except ValueError:
         return "str"
 

@@ -5,13 +5,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST_QUOTE = 60
 
 
 def printable(text: str) -> str:
     """The text with every character that could steer a terminal spelled out, as in `\\x1b`."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+    return CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
 def fold(text: str) -> str:

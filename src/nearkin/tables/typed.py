@@ -8,7 +8,10 @@ from nearkin.tables.text import quote
 def parse_values(text: str) -> dict[str, str] | list[str]:
     """`5.1,3.5` as a list and `a=5.1,b=3.5` as a dict. Semicolons may divide values that have commas."""
     separator = ";" if ";" in text else ","
-    cells = [cell.strip() for cell in next(csv.reader([text.replace("\n", " ")], delimiter=separator, skipinitialspace=True))]
+    cells = [
+        cell.strip()
+        for cell in next(csv.reader([text.replace("\n", " ")], delimiter=separator, skipinitialspace=True))
+    ]
     if not cells:
         raise ValueError("--values is empty. Write the row as 5.1,3.5,1.4,0.2 or as name=value,...")
     if "=" not in cells[0][1:] or cells[0].startswith(("<=", ">=")):
@@ -24,5 +27,7 @@ def parse_values(text: str) -> dict[str, str] | list[str]:
         elif row[name].startswith('"') and not row[name].endswith('"'):
             row[name] += f"{separator} {cell}"
         elif cell:
-            raise ValueError(f"{quote(cell)} in --values has no name. Write name=value, quoted if it has a comma.")
+            raise ValueError(
+                f"{quote(cell)} in --values has no name. Write name=value, quoted if it has a comma."
+            )
     return {name: value.strip('"') for name, value in row.items()}

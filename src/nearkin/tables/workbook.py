@@ -45,7 +45,9 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None, source: str) -
     first = next((sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1), None)
     sheet = first or workbook.get_sheet_by_index(0)
     if len(visible) > 1:
-        logger.info(f"{source}: read the sheet {quote(sheet.name)} of {listing(visible)}; --sheet picks another.")
+        logger.info(
+            f"{source}: read the sheet {quote(sheet.name)} of {listing(visible)}; --sheet picks another."
+        )
     return sheet
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from nearkin.arrays import Array, Floats, Integers
 from nearkin.learn.features import Features
 from nearkin.learn.settings import TASKS, Settings, check_choice
 from nearkin.tables.categories import factorize
+from nearkin.tables.cells import first_true
 from nearkin.tables.columns import Kind, Parsed, parse_column
 from nearkin.tables.findings import Findings
 from nearkin.tables.infer import force_number
@@ -36,7 +37,7 @@ class Dataset:
     schema: Schema
     table: Table
     reading: Reading
-    test: Self | None = None
+    test: "Dataset | None" = None
     """The test part of a ready split."""
 
     def __len__(self) -> int:
@@ -64,12 +65,14 @@ class Dataset:
         self._require(name, parsed.absent)
         return parsed.values
 
-    def read_test(self, source: Source) -> Self:
+    def read_test(self, source: Source) -> "Dataset":
         """Further labelled rows, read just as these were."""
         table = self.schema.read(source, **vars(self.reading))
         column = self.schema.target
         if column is None or column.name not in table.positions:
-            raise ValueError(f"{table.origin.source} lacks the target column {quote(self.schema.target_name)}.")
+            raise ValueError(
+                f"{table.origin.source} lacks the target column {quote(self.schema.target_name)}."
+            )
         findings = Findings()
         features, target = self.schema.encode(table, findings), parse_column(table, column)
         if column.kind == Kind.CATEGORY and target.unread.any():
@@ -79,7 +82,7 @@ class Dataset:
         return _with_target(replace(self, features=features, table=table, test=None), target)
 
     def _require(self, name: str, absent: Array) -> None:
-        for row in np.flatnonzero(absent)[:1]:
+        if (row := first_true(absent)) is not None:
             cell = quote(self.table.cell(row, name))
             raise ValueError(f"{self.table.locate(row, name)}: every row needs a value here, not {cell}.")
 
@@ -88,8 +91,7 @@ def prepare(
     data: Source, target: Name | None = None, *, aside: Iterable[Name] = (), **options: Any
 ) -> tuple[Dataset, Settings]:
     """The training rows and the model's settings, from all the options of `fit`."""
-    model = {name: options.pop(name, None) for name in Settings.__dataclass_fields__}
-    model = {name: value for name, value in model.items() if value is not None}
+    model = take_options(Settings, options)
     # A slip in an option should not wait for a large file to be read. The score depends on the task.
     Settings(**model | {"score": None})
     dataset = read_dataset(data, target, aside=aside, task=model.get("task"), **options)
@@ -107,12 +109,15 @@ def read_dataset(
     **options: Any,
 ) -> Dataset:
     """Read a table and decide the use of each column. `options` are those of `Reading` and `Roles`."""
-    reading, roles = take_options(Reading, options), take_options(Roles, options)
+    reading, roles = Reading(**take_options(Reading, options)), Roles(**take_options(Roles, options))
     if options:
         raise TypeError(f"Unknown option {listing(options)}.")
     if task is not None:
         check_choice("task", task, TASKS)
     table = read_table(data, reading)
+    if table.matrix is not None:
+        # The features will be this very array, which the caller may go on to edit.
+        table = replace(table, matrix=table.matrix.copy())
     roles = replace(roles, ignore=table.find_all(roles.ignore) + table.find_all(aside))
     found = survey(table, roles, _target_name(table, target, roles) if labelled else None, task)
     header = "" if table.origin.has_header or found.schema.is_array else ", with no header"
@@ -144,7 +149,9 @@ def _with_target(dataset: Dataset, target: Parsed) -> Dataset:
         f"the first on {table.place(int(np.argmax(absent)))}."
     )
     rows = np.flatnonzero(~absent)
-    return replace(dataset, features=dataset.features.take(rows), target=target.values[rows], table=table.take(rows))
+    return replace(
+        dataset, features=dataset.features.take(rows), target=target.values[rows], table=table.take(rows)
+    )
 
 
 def _unknown_labels(table: Table, target: Parsed) -> ValueError:
@@ -152,6 +159,6 @@ def _unknown_labels(table: Table, target: Parsed) -> ValueError:
     unknown = [str(cell).strip() for cell in table.column(name).filter(target.unread).unique().to_pylist()]
     similar = [level for label in unknown[:8] for level in closest(label, known, 1)]
     return ValueError(
-        f"{table.locate(int(np.argmax(target.unread)), name)}: the labels {listing(unknown)} match no training "
-        f"label. Training has {listing(dict.fromkeys([*similar, *known]))}."
+        f"{table.locate(int(np.argmax(target.unread)), name)}: the labels {listing(unknown)} "
+        f"match no training label. Training has {listing(dict.fromkeys([*similar, *known]))}."
     )
