@@ -94,6 +94,18 @@ def _mean_ranks(distances: Floats) -> Floats:
     return (first + places[-1] - from_end[:, ::-1]) / 2
 
 
+def distinct(labels: Array) -> Array:
+    """The classes among some labels, in ascending order."""
+    try:
+        # Hashing is far quicker than sorting Python objects.
+        classes = np.array(sorted(set(labels)), object) if labels.dtype == object else np.unique(labels)
+    except TypeError as error:
+        raise ValueError("y has missing labels, or mixes text and numbers.") from error
+    if (classes != classes).any():
+        raise ValueError("y contains NaN (a missing label).")
+    return classes
+
+
 def tally(labels: Array, weights: Floats, n_classes: int) -> Floats:
     """The total weight of each class for each query, added up nearest first."""
     size = len(labels) * n_classes
@@ -138,6 +150,13 @@ def quantile(values: Array, weights: Floats, level: float) -> Floats:
     upper = ((below > level * total + slack) | (below == total)).argmax(axis=1)
     queries = np.arange(len(values))
     return values[queries, lower] / 2 + values[queries, upper] / 2
+
+
+def summarise(values: Array, weights: Floats, statistic: str | float) -> Floats:
+    """The "mean", the "median" or the quantile at a given level of each row."""
+    if statistic == "mean":
+        return mean(values, weights)
+    return quantile(values, weights, 0.5 if statistic == "median" else float(statistic))
 
 
 def nonzero(totals: Floats) -> Floats:
