@@ -1,0 +1,140 @@
+"""An index whose rows are spread over the workers of a Dask cluster."""
+
+from itertools import accumulate, cycle
+from math import ceil
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from distributed import Client, Future
+
+from nearkin.cluster import shard
+from nearkin.cluster.blocks import as_blocks, computed, current_client, delivered, measured
+from nearkin.search.checks import check_k
+
+_LARGEST_SHARD_BYTES = 2**29
+_ANSWER_CELLS = 2**20
+_MERGED_AT_ONCE = 8
+
+
+class ShardedIndex:
+    """Exact search over rows that are spread across a Dask cluster, with the same answers as `Index`.
+
+    Each shard is indexed once and stays on its worker. Dask rebuilds the shards of a worker that dies.
+
+    Parameters
+    ----------
+    X : Dask array or data frame
+        The rows. A NumPy array is sent to the cluster.
+    metric : str or callable
+        As for `Index`, with the metric's own parameters as further keywords. Not "precomputed".
+    targets : Dask array or series
+        A value for each row, which stays beside it and comes back from `neighbours`.
+    shard_rows : int or tuple of int
+        The rows in each shard. By default the workers get equal parts, in shards of up to 512 MB.
+    client : distributed.Client
+        The current client by default.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        metric: Any = "euclidean",
+        *,
+        targets: Any = None,
+        shard_rows: int | tuple[int, ...] | None = None,
+        client: Client | None = None,
+        **metric_params: Any,
+    ) -> None:
+        if metric == "precomputed":
+            raise ValueError("A sharded index needs the rows themselves, not precomputed distances.")
+        self.client = client or current_client()
+        self._columns = _column_labels(X)
+        self._rows = measured(as_blocks(X, self.client))
+        if self._rows.ndim != 2 or 0 in self._rows.shape:
+            raise ValueError(f"X must be a table with rows and columns, but its shape is {self._rows.shape}.")
+        targets = None if targets is None else measured(as_blocks(targets, self.client))
+        if targets is not None and targets.shape != (len(self),):
+            raise ValueError(f"y must have one target for each of the {len(self)} rows, not {targets.shape}.")
+        self._dtype = shard.answer_dtype(targets)
+        self._shards = self._build(shard_rows, targets, {"metric": metric, **metric_params})
+
+    def __len__(self) -> int:
+        return self._rows.shape[0]
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return self._rows.shape[1]
+
+    def query(self, Q: Any = None, k: int = 1) -> tuple[Any, Any]:
+        """The distances and row numbers of each query's k nearest rows, ordered by distance and then row.
+
+        Local queries give NumPy arrays, and a Dask collection gives lazy Dask arrays. So does Q=None, which
+        queries the indexed rows and leaves each out of its own neighbours.
+        """
+        found = delivered(self.neighbours(Q, k), Q, self.client)
+        return found["distance"].copy(), found["row"].copy()
+
+    def neighbours(self, Q: Any, k: int) -> da.Array:
+        """The result of `query` as one lazy array of records: "distance", "row" and any "target"."""
+        if Q is None:
+            k = check_k(k, len(self) - 1, excluding_self=True)
+            found = self._search(self._rows, k + 1)
+            numbers = da.arange(len(self), chunks=found.chunks[:1])[:, None]
+            return self._mapped(shard.without_own_rows, found, numbers, k=k)
+        k = check_k(k, len(self))
+        if self._columns and _column_labels(Q) not in ([], self._columns):
+            raise ValueError(f"Q must have the columns of the indexed rows, in their order: {self._columns}.")
+        queries = as_blocks(Q, self.client)
+        if queries.shape[1:] != (self.width,):
+            raise ValueError(f"Q has shape {queries.shape}, but the indexed rows have {self.width} columns.")
+        return self._search(queries, k)
+
+    def _build(self, shard_rows: Any, targets: da.Array | None, options: dict[str, Any]) -> dict[Future, int]:
+        """Index the shards, dealt out to the workers in turn. Returns each one with its number of rows."""
+        threads = self.client.nthreads()
+        workers = max(len(threads), 1)
+        count = workers * ceil(self._rows.nbytes / (workers * _LARGEST_SHARD_BYTES))
+        rows = self._rows.rechunk({0: shard_rows or ceil(len(self) / count)})
+        sizes = rows.chunks[0]
+        columns = [None] * len(sizes) if targets is None else computed(targets.rechunk((sizes,)), self.client)
+        parts = zip(computed(rows, self.client), columns, accumulate(sizes, initial=0), sizes, strict=False)
+        homes = cycle(threads.items() or [(None, None)])
+        shards = {}
+        for block, column, first_row, size in parts:
+            if size:
+                home, n_jobs = next(homes)
+                arguments = block, column, first_row, {"n_jobs": n_jobs, **options}
+                placed = {"workers": home, "allow_other_workers": home is not None}
+                shards[self.client.submit(shard.Shard, *arguments, pure=False, **placed)] = size
+        # Waits for every shard, and raises what any of them raised.
+        self.client.gather(self.client.map(type, list(shards)))
+        return shards
+
+    def _search(self, queries: da.Array, k: int) -> da.Array:
+        """Send every block of queries to every shard, and merge the answers a few at a time."""
+        if max(queries.chunks[0]) * k > _ANSWER_CELLS:
+            queries = queries.rechunk({0: max(_ANSWER_CELLS // k, 1)})
+        homes = self.client.who_has(list(self._shards))
+        answers = []
+        for future, size in self._shards.items():
+            # Without a preferred worker, Dask hands out a long run of tasks with no regard to their data.
+            with dask.annotate(workers=homes.get(future.key), allow_other_workers=True):
+                answers.append(self._mapped(shard.search, queries, future, k=min(k, size)))
+        while len(answers) > 1:
+            groups = [answers[at : at + _MERGED_AT_ONCE] for at in range(0, len(answers), _MERGED_AT_ONCE)]
+            widths = [min(k, sum(each.shape[1] for each in group)) for group in groups]
+            answers = [
+                self._mapped(shard.merge, *g, k=width) for g, width in zip(groups, widths, strict=True)
+            ]
+        return answers[0]
+
+    def _mapped(self, function: Any, first: da.Array, *others: Any, k: int) -> da.Array:
+        chunks = first.chunks[0], (k,)
+        return da.map_blocks(function, first, *others, k=k, chunks=chunks, meta=np.empty((0, 0), self._dtype))
+
+
+def _column_labels(data: Any) -> list[Any]:
+    return list(getattr(data, "columns", ()))
