@@ -40,7 +40,10 @@ def computed(array: da.Array, client: Client) -> list[Future]:
 
 def delivered(result: da.Array, queries: Any, client: Client) -> Any:
     """The result as a NumPy array if the queries were local, and otherwise still lazy."""
-    return result if queries is None or dask.is_dask_collection(queries) else result.compute(scheduler=client)
+    if queries is None or dask.is_dask_collection(queries):
+        return result
+    # Optimising would drop the annotations that keep each search beside its shard.
+    return result.compute(scheduler=client, optimize_graph=False)
 
 
 def _uploaded(array: Any, client: Client) -> da.Array:

@@ -7,7 +7,7 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
-from distributed import Client, Future
+from distributed import Client, Future, wait
 
 from nearkin.cluster import shard
 from nearkin.cluster.blocks import as_blocks, computed, current_client, delivered, measured
@@ -109,8 +109,9 @@ class ShardedIndex:
                 arguments = block, column, first_row, {"n_jobs": n_jobs, **options}
                 placed = {"workers": home, "allow_other_workers": home is not None}
                 shards[self.client.submit(shard.Shard, *arguments, pure=False, **placed)] = size
-        # Waits for every shard, and raises what any of them raised.
-        self.client.gather(self.client.map(type, list(shards)))
+        for future in wait(list(shards)).done:
+            if future.status == "error":
+                raise future.exception()
         return shards
 
     def _search(self, queries: da.Array, k: int) -> da.Array:
@@ -120,8 +121,8 @@ class ShardedIndex:
         homes = self.client.who_has(list(self._shards))
         answers = []
         for future, size in self._shards.items():
-            # Without a preferred worker, Dask hands out a long run of tasks with no regard to their data.
-            with dask.annotate(workers=homes.get(future.key), allow_other_workers=True):
+            # Dask fuses tasks unless an annotation of our own differs, and a fused task needs every shard.
+            with dask.annotate(shard=future.key, workers=homes.get(future.key), allow_other_workers=True):
                 answers.append(self._mapped(shard.search, queries, future, k=min(k, size)))
         while len(answers) > 1:
             groups = [answers[at : at + _MERGED_AT_ONCE] for at in range(0, len(answers), _MERGED_AT_ONCE)]
