@@ -6,7 +6,7 @@ from nearkin.arrays import Array, Floats, Integers
 from nearkin.learn.descent import Course, Goal, stretch
 from nearkin.learn.embedding import fractions
 from nearkin.learn.features import Features
-from nearkin.learn.learned import LearnedEmbedding, columns_of, look_up
+from nearkin.learn.learned import LearnedEmbedding, look_up
 from nearkin.learn.steps import Steps, cut
 from nearkin.learn.trend import fit_trend
 
@@ -36,7 +36,7 @@ def learn_embedding(features: Features, goal: Goal, rows: Integers, seed: int) -
 
 def _climbed(features: Features, columns: list[Steps]) -> Array:
     """How far each row has climbed each step, centred."""
-    pairs = zip(columns_of(features), columns, strict=True)
+    pairs = zip(features.columns, columns, strict=True)
     climbed = np.hstack([look_up(values, steps.marks, steps.climbed) for values, steps in pairs])
     return climbed - climbed.mean(axis=0)
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from nearkin.arrays import Array
 
 
@@ -19,6 +21,15 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    @property
+    def columns(self) -> list[Array]:
+        """Every column, in the order of `names`."""
+        return [*self.numbers.T, *self.categories.T]
+
+    def followed_by(self, others: "Features") -> Self:
+        numbers, categories = [self.numbers, others.numbers], [self.categories, others.categories]
+        return replace(self, numbers=np.vstack(numbers), categories=np.vstack(categories))
 
     def take(self, rows: Array | slice) -> Self:
         return replace(self, numbers=self.numbers[rows], categories=self.categories[rows])

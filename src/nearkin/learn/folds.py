@@ -69,6 +69,11 @@ def last_fraction(order: Array, fraction: float) -> Split:
     return _holding_back(ranks > np.abs(rows_after - size).argmin())
 
 
+def without_copies(split: Split, copies: Integers) -> Split:
+    """The split less each training row that shares its code in `copies` with a row to be scored."""
+    return Split(split.train[~np.isin(copies[split.train], copies[split.test])], split.test)
+
+
 def _holding_back(held: Array) -> Split:
     return Split(np.flatnonzero(~held), np.flatnonzero(held))
 

@@ -15,10 +15,6 @@ from nearkin.learn.embedding import fractions, gap_sizes, places_among
 from nearkin.learn.features import Features
 
 
-def columns_of(features: Features) -> list[Array]:
-    return [*features.numbers.T, *features.categories.T]
-
-
 def look_up(column: Array, marks: Array, table: Floats) -> Floats:
     """A row of the table for each value. It has a row for each mark, then one for a missing or other value.
 
@@ -69,6 +65,6 @@ class LearnedEmbedding:
         return fractions(np.transpose(own) + trend * fractions(np.abs(moves).sum(axis=2).T))
 
     def _readings(self, features: Features) -> Iterator[tuple[Floats, Floats]]:
-        for column, marks, table in zip(columns_of(features), self.marks, self.tables, strict=True):
+        for column, marks, table in zip(features.columns, self.marks, self.tables, strict=True):
             reading = look_up(column, marks, table)
             yield reading[:, : -self.trend_width], reading[:, -self.trend_width :]

@@ -63,6 +63,11 @@ def curve(trials: Sequence[Trial], ks: Sequence[int]) -> Floats:
     return np.array([settings.scorer.of_sums(each, actual) for each in sums])
 
 
+def first_best(merits: Floats) -> int:
+    """The place of the greatest merit, or of the first that differs from it only by rounding."""
+    return int(np.isclose(merits, merits.max(), rtol=1e-12, atol=0).argmax())
+
+
 def first_ks(named: Sequence[int] | None, room: int) -> list[int]:
     """The values of k to try first: those that the user named, or the usual ones, that there are rows for."""
     return [k for k in named or FIRST_KS if k <= room]

@@ -10,9 +10,9 @@ from nearkin.arrays import Array, Floats, Integers
 from nearkin.learn.embedding import Embedding
 from nearkin.learn.features import Features
 from nearkin.learn.folds import Split
-from nearkin.learn.learned import LearnedEmbedding
+from nearkin.learn.learned import LearnedEmbedding, ranked
 from nearkin.learn.settings import Settings
-from nearkin.learn.trials import Trial, first_ks, wider_ks
+from nearkin.learn.trials import Trial, first_best, first_ks, wider_ks
 from nearkin.learn.tuning import tune
 from nearkin.learn.voter import Voter
 from nearkin.search.progress import track
@@ -54,7 +54,14 @@ class Validation:
     ks: list[int]
     curves: Floats
     """The score of each split, or of all as one, at each of `ks`."""
+    best_k: int
     held_out: HeldOut
+
+    def importance(self, names: Sequence[str]) -> dict[str, float] | None:
+        """Each column's mean share of the learned weights, or None if most splits kept them equal."""
+        spaces = [choice.embedding for choice in self.choices]
+        shares = [space.importance for space in spaces if isinstance(space, LearnedEmbedding)]
+        return ranked(names, np.mean(shares, axis=0)) if 2 * len(shares) >= len(spaces) else None
 
 
 def validate(features: Features, target: Array, settings: Settings, design: Design) -> Validation:
@@ -77,9 +84,9 @@ class _Validator:
             ks += wider
         while True:
             curves, held_out = self._score(choices, ks)
-            best = ks[np.argmax(self._settings.scorer.sign * curves.mean(axis=0))]
+            best = ks[first_best(self._settings.scorer.sign * curves.mean(axis=0))]
             if named or not (wider := wider_ks(ks, best, room)):
-                return Validation(choices, ks, curves, held_out)
+                return Validation(choices, ks, curves, best, held_out)
             ks += wider
 
     def _room(self) -> int:
