@@ -78,17 +78,3 @@ SCORES = {
 
 def names_for(task: str) -> list[str]:
     return [name for name, score in SCORES.items() if score.task == task]
-
-
-def label(name: str) -> str:
-    """A score's name as a sentence has it."""
-    return {"r2": "R²", "mae": "MAE", "rmse": "RMSE", "f1": "F1"}.get(name, name.replace("_", " "))
-
-
-def as_text(name: str, value: float) -> str:
-    """A score's value as people read it: 95.33%, 0.812 or 48,120."""
-    if SCORES[name].task == "classification":
-        return f"{value:.2%}"
-    if name == "r2":
-        return f"{value:z.3f}"
-    return f"{value:,.0f}" if 1e3 <= value < 1e12 else f"{value:.4g}"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from nearkin.learn import scores
 from nearkin.learn.giveaways import giveaways
 from nearkin.tables.text import listing
 from nearkin.workflows.evaluation import Evaluation
+from nearkin.workflows.summary import score_text
 
 _MANY_COPIES = 0.05
 _TELLING_DROP = 0.01
@@ -14,7 +14,7 @@ _TELLING_DROP = 0.01
 
 def cautions(result: Evaluation, luck: float) -> Iterator[str]:
     """A sentence for each fault. `luck` is the standard error of the gain over the baseline."""
-    text, settings, dataset = partial(scores.as_text, result.score_name), result.settings, result.dataset
+    text, settings, dataset = partial(score_text, result.score_name), result.settings, result.dataset
     assert dataset.target is not None
     if (gain := settings.scorer.sign * (result.score - result.baseline)) <= 2 * luck:
         hint = " With classes this uneven, try --score balanced_accuracy." if _is_lopsided(result) else ""

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from nearkin.arrays import Array, Integers
-from nearkin.learn import scores
 from nearkin.learn.settings import Settings
 from nearkin.learn.validation import HeldOut
 from nearkin.workflows.dataset import Dataset
+from nearkin.workflows.summary import summary
 
 MOST_CONFUSED_CLASSES = 2000
 """The most classes that get a confusion matrix, whose size is their square."""
@@ -61,8 +61,7 @@ class Evaluation:
     held_out: HeldOut
 
     def __repr__(self) -> str:
-        score, baseline = (scores.as_text(self.score_name, value) for value in (self.score, self.baseline))
-        return f"<{scores.label(self.score_name)} {score} on {self.method}; baseline {baseline}>"
+        return summary(self)
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints, as plain values."""
