@@ -46,6 +46,6 @@ def run(arguments: Sequence[str]) -> int:
         notify(f"Error: {cause}")
     except MemoryError:
         notify("Error: this machine has too little memory for that. Try fewer rows, columns or neighbours.")
-    except (ValueError, ModuleNotFoundError) as error:
+    except (ValueError, ImportError) as error:
         notify(f"Error: {error}")
     return BAD_INPUT

@@ -29,7 +29,10 @@ Data = Annotated[
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `nearkin fit` wrote.")]
 NewRows = Annotated[
-    str | None, typer.Argument(metavar="NEW", help="A table of new rows, or - for standard input.")
+    str | None,
+    typer.Argument(
+        metavar="NEW", help="A table of new rows, a folder of Parquet files, or - for standard input."
+    ),
 ]
 Target = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The column to predict. Default: the last.")

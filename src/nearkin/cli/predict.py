@@ -18,6 +18,9 @@ def predict(
         float | None,
         typer.Option(metavar="0.9", help="Add a range, or a set of classes, that is right this often."),
     ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Share the work among a Dask scheduler's workers.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Predict new rows, and write them out with the answers beside them."""
@@ -26,4 +29,4 @@ def predict(
     source = new_rows(new, values)
     if output is not None:
         check_output(output, [model])
-    load_model(model).predict_file(source, output, confidence, **options)
+    load_model(model).predict_file(source, output, confidence, scheduler, **options)

@@ -3,8 +3,7 @@
 import logging
 import sys
 import time
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -26,14 +25,6 @@ def echo(text: str = "") -> None:
 def notify(text: str) -> None:
     """Print lines for the user's attention on standard error."""
     print(_printable_lines(text), file=sys.stderr)
-
-
-def print_table(header: Sequence[object], rows: Iterable[Sequence[object]], align: str = "") -> None:
-    """Print aligned columns. `align` has an `l` or an `r` for each; the rest go left."""
-    lines = [[printable("" if cell is None else str(cell)) for cell in row] for row in (header, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(_pad, line, widths, align.ljust(len(widths)))).rstrip())
 
 
 @contextmanager
@@ -99,15 +90,3 @@ class _ProgressBars:
 
 def _printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    letters = (letter for letter in text if not unicodedata.combining(letter))
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in letters)
-
-
-def _pad(text: str, width: int, side: str) -> str:
-    padding = " " * (width - _width(text))
-    return padding + text if side == "r" else text + padding

@@ -34,6 +34,11 @@ class Archive:
     metadata: dict[str, Any]
     arrays: dict[str, Array]
 
+    def under(self, prefix: str) -> dict[str, Array]:
+        """The arrays whose names start with a prefix, named without it."""
+        names = (name for name in self.arrays if name.startswith(prefix))
+        return {name.removeprefix(prefix): self.arrays[name] for name in names}
+
 
 def write_archive(
     path: FilePath, kind: str, metadata: Mapping[str, Any], arrays: Mapping[str, Array]

@@ -18,8 +18,10 @@ def check_output(path: FilePath, inputs: Iterable[object] = ()) -> None:
     if output.exists() and not output.is_file():
         raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
     for source in inputs:
-        if isinstance(source, str | os.PathLike) and _is_within(output, Path(source)):
-            raise ValueError(f"cannot write {path}: that would change the input {source}")
+        if isinstance(source, str | os.PathLike):
+            source = "/dev/stdin" if source == "-" else source
+            if _is_within(output, Path(source)):
+                raise ValueError(f"cannot write {path}: that would change the input {source}")
 
 
 def _is_within(output: Path, source: Path) -> bool:

@@ -95,8 +95,8 @@ class ParquetRows:
                 regular = pc.list_value_length(cells).unique().to_pylist() == [width]
             if not regular or values.null_count:
                 raise ValueError(
-                    f"Column {quote(name)} must have {counted(width, 'number')} in every row, but one of rows "
-                    f"{first_row + 1:,} to {first_row + len(piece):,} does not."
+                    f"Column {quote(name)} must have {counted(width, 'number')} in every row, but one of "
+                    f"rows {first_row + 1:,} to {first_row + len(piece):,} does not."
                 )
             block[:, end - width : end] = values.to_numpy().reshape(len(piece), width)
 

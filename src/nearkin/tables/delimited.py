@@ -85,8 +85,12 @@ class _Text:
             size += len(line)
             if size > _SAMPLE_CHARACTERS:
                 break
-        if any("\0" in line for line in lines):
-            raise ValueError(f"{self._source} is not a table: it is not text, Parquet, xlsx, .npz or .npy.")
+        for number, line in enumerate(lines, self._lines_read + 1):
+            if "\0" in line:
+                raise ValueError(
+                    f"{self._source}, line {number} has a NUL character. Either the file is damaged, "
+                    "or it is not text, Parquet, xlsx, .npz or .npy."
+                )
         self.separator = separator or _find_separator(lines)
         return self._rows(lines)
 

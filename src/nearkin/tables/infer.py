@@ -54,7 +54,7 @@ def infer_measurement(table: Table, name: str) -> Parsed | None:
     sample = trimmed(cells.take(np.arange(0, len(cells), max(1, len(cells) // _SAMPLE))))
     words = sample.filter(pc.invert(among(sample, MISSING)))
     # A column that is mostly gaps may show nothing in the sample.
-    if len(words) >= 10 and not pc.any(pc.match_substring_regex(words, r"\d")).as_py():
+    if len(words) >= 10 and not pc.any(pc.match_substring_regex(words, r"\p{Nd}")).as_py():
         return None
     if parsed := _measure(table, name, Kind.NUMBER):
         return parsed
@@ -141,4 +141,9 @@ def _categorise(table: Table, name: str, spellings: pa.Array, which: Array) -> P
     if respelled := [word for word, level in merged.items() if word != level]:
         usual = [merged[word] for word in respelled]
         logger.info(f"Column {quote(name)}: read {listing(respelled, 3)} as {listing(usual, 3)}.")
+    if dotted := sorted({level[:-1] for level in levels if level.endswith(".")}.intersection(levels)):
+        logger.warning(
+            f"Column {quote(name)} has both {quote(dotted[0])} and {quote(dotted[0] + '.')}, which count as "
+            "different labels. If they are one, correct the spelling."
+        )
     return Parsed(Column(name, Kind.CATEGORY, levels), codes[which], unread[which])

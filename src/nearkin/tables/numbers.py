@@ -15,6 +15,7 @@ from nearkin.tables.text import quote
 
 _GAPS = " \u00a0\u2009\u202f'’"
 _CURRENCY = f"[{_GAPS}]*(?:(?:US|R|A|C)?\\$|[€£¥₹₩₽₺]|\\b(?:USD|EUR|GBP|CHF)\\b)[{_GAPS}]*"
+_WIDE_DIGIT = "[\uff10-\uff19]"
 _TIDYING = (
     (_CURRENCY, ""),
     (r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2"),
@@ -122,6 +123,7 @@ def _parse_plain(text: pa.ChunkedArray, decimal: str | None) -> Measurements | N
 
 def _parse_formatted(text: pa.ChunkedArray, decimal: str | None) -> Measurements:
     spellings, which = distinct(text)
+    spellings = pc.if_else(matches(spellings, _WIDE_DIGIT), pc.utf8_normalize(spellings, "NFKC"), spellings)
     percent = flags(pc.ends_with(spellings, "%"))
     filled = flags(pc.not_equal(spellings, ""))
     for pattern, replacement in _TIDYING:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from nearkin.search.progress import report
@@ -15,6 +17,8 @@ from nearkin.tables.table import Origin, Table
 from nearkin.tables.text import listing
 
 _BATCH_CELLS = 2_000_000
+_TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def parquet_files(path: Path) -> list[Path]:
@@ -31,9 +35,10 @@ def parquet_files(path: Path) -> list[Path]:
 
 
 @contextmanager
-def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+def open_parquet(path: Path, packed: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
+    """The `packed` columns are read as their different values, and which one each row has."""
     try:
-        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        with pq.ParquetFile(path, read_dictionary=packed, buffer_size=1 << 20, pre_buffer=False) as file:
             metadata = file.metadata
             check_width(metadata.num_columns, str(path))
             groups = map(metadata.row_group, range(metadata.num_row_groups))
@@ -64,17 +69,34 @@ def common_schema(files: Sequence[Path]) -> tuple[pa.Schema, list[int]]:
 
 
 def batches(path: Path, schema: pa.Schema, rows: int) -> Iterator[pa.Table]:
-    with open_parquet(path) as file:
+    texts = [field.name for field in schema if field.type in _TEXT_TYPES]
+    with open_parquet(path, texts) as file:
         for batch in file.iter_batches(rows, columns=schema.names):
+            # A text is stored once however many rows have it, so it is measured before it is copied out.
+            packed = (cells for cells in batch.select(texts).columns if pa.types.is_dictionary(cells.type))
+            lengths = (pc.binary_length(cells.dictionary).take(cells.indices) for cells in packed)
+            check_unpacked(sum(pc.sum(each).as_py() or 0 for each in lengths), path.stat().st_size, str(path))
             yield pa.table(batch).select(schema.names).cast(schema, safe=False)
+
+
+def _partition(file: Path) -> dict[str, str | None]:
+    """The columns that a partitioned data set keeps only in its folders' names, as in year=2024."""
+    pairs = (map(unquote, folder.split("=", 1)) for folder in file.parent.parts if "=" in folder)
+    return {key: None if value == _NULL_PARTITION else value for key, value in pairs}
 
 
 def read_parquet(path: Path, origin: Origin) -> Iterator[Table]:
     files = parquet_files(path)
     schema, lengths = common_schema(files)
+    partitions = [_partition(file.relative_to(path)) for file in files]
+    keys = dict.fromkeys(key for partition in partitions for key in partition if key not in schema.names)
     done = 0
-    for file in files:
+    for file, partition in zip(files, partitions, strict=True):
         for batch in batches(file, schema, max(1000, _BATCH_CELLS // max(1, len(schema)))):
+            for key in keys:
+                batch = batch.append_column(
+                    key, pa.repeat(pa.scalar(partition.get(key), pa.string()), len(batch))
+                )
             yield from_arrow(batch, origin, done + 1)
             done += len(batch)
             report("Reading", done, sum(lengths))

@@ -16,7 +16,7 @@ def printable(text: str) -> str:
 
 def fold(text: str) -> str:
     """What is left of a word without its case, its padding and the way its accents were stored."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def quote(value: object) -> str:

@@ -2,15 +2,16 @@
 
 import datetime
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from nearkin.tables.body import NumberedRow, block_of_rows, tidy
+from nearkin.tables.body import block_of_rows, tidy
 from nearkin.tables.layout import SAMPLE_ROWS, Expected, find_layout
+from nearkin.tables.numbers import decimal_mark
 from nearkin.tables.options import Reading
 from nearkin.tables.table import Origin, Table
 from nearkin.tables.text import fold, listing, quote
@@ -26,10 +27,13 @@ def read_workbook(path: Path, reading: Reading, origin: Origin, expected: Expect
             sheet = _choose_sheet(workbook, reading.sheet, origin.source)
     except CalamineError as error:
         raise ValueError(f"{origin.source} cannot be read as a workbook ({error}).") from None
-    rows = _numbered_rows(sheet)
+    cells = sheet.to_python(skip_empty_area=True)
+    decimal = origin.decimal or _decimal_mark(cells[:SAMPLE_ROWS])
+    spelled = ([_spell(cell, decimal) for cell in row] for row in cells)
+    rows = enumerate(spelled, sheet.start[0] + 1 if sheet.start else 1)
     sample = list(islice(rows, SAMPLE_ROWS))
     layout = find_layout([row for _, row in sample], reading.header, expected, origin.source)
-    origin = replace(origin, has_header=layout.header is not None, decimal=origin.decimal or ".")
+    origin = replace(origin, has_header=layout.header is not None, decimal=decimal)
     batches = chain([sample[layout.start :]], iter(lambda: list(islice(rows, _BLOCK_ROWS)), []))
     return tidy((block_of_rows(batch, layout, origin) for batch in batches), layout)
 
@@ -51,17 +55,16 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None, source: str) -
     return sheet
 
 
-def _numbered_rows(sheet: CalamineSheet) -> Iterator[NumberedRow]:
-    if sheet.start is not None:
-        for number, row in enumerate(sheet.to_python(skip_empty_area=True), sheet.start[0] + 1):
-            yield number, list(map(_spell, row))
+def _decimal_mark(rows: Sequence[Sequence[object]]) -> str:
+    """A point, unless the fractions were typed as text with commas, so that the text 1.234 is a thousand."""
+    return decimal_mark(_spell(cell, ".").strip() for row in rows for cell in row[:100]) or "."
 
 
-def _spell(cell: object) -> str:
+def _spell(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        return repr(cell).removesuffix(".0").replace(".", decimal)
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, datetime.timedelta):
-        return repr(cell / datetime.timedelta(days=1))
+        return _spell(cell / datetime.timedelta(days=1), decimal)
     return str(cell)

@@ -96,7 +96,7 @@ def prepare(
     Settings(**model | {"score": None})
     dataset = read_dataset(data, target, aside=aside, task=model.get("task"), **options)
     defaults = _FOR_ARRAYS if dataset.schema.is_array else {}
-    return dataset, Settings(**defaults | model | {"task": dataset.task})
+    return dataset, Settings(**defaults | model | ({"task": dataset.task} if dataset.task else {}))
 
 
 def read_dataset(
@@ -118,6 +118,8 @@ def read_dataset(
     if table.matrix is not None:
         # The features will be this very array, which the caller may go on to edit.
         table = replace(table, matrix=table.matrix.copy())
+        if not labelled:
+            aside = [*aside, *table.names[table.matrix_width :]]  # y says nothing of where a row lies
     roles = replace(roles, ignore=table.find_all(roles.ignore) + table.find_all(aside))
     found = survey(table, roles, _target_name(table, target, roles) if labelled else None, task)
     header = "" if table.origin.has_header or found.schema.is_array else ", with no header"

@@ -1,6 +1,5 @@
 """A fitted model: it takes tables as they come and gives predictions."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -81,11 +80,20 @@ class Model:
         )
 
     def predict_file(
-        self, new: Source, output: FilePath | None, confidence: float | None = None, **reading: Any
+        self,
+        new: Source,
+        output: FilePath | None,
+        confidence: float | None = None,
+        scheduler: str | None = None,
+        **reading: Any,
     ) -> None:
-        """Stream that table into a .csv, .parquet or .xlsx file, or with None to standard output."""
+        """Stream that table into a .csv, .parquet or .xlsx file, or with None to standard output.
+
+        With the address of a Dask `scheduler`, its workers do the searching and voting.
+        """
         check_table_output(output, [new])
-        write_blocks(Predictor(self.schema, self.learner, confidence).tables(new, Reading(**reading)), output)
+        predictor = Predictor(self.schema, self.learner, confidence)
+        write_blocks(predictor.tables(new, Reading(**reading), scheduler), output)
 
     def explain(self, new: Source, row: int = 1, **reading: Any) -> "Explanation":
         """The neighbours behind the prediction for one of the new rows, counting from 1."""
@@ -109,10 +117,6 @@ class Model:
     def from_archive(cls, archive: Archive) -> Self:
         return cls(
             Schema.from_json(archive.metadata["schema"]),
-            Learner.from_state(archive.metadata["learner"], _under("learner/", archive.arrays)),
-            stored.unpack(archive.metadata["rows"], _under("rows/", archive.arrays)),
+            Learner.from_state(archive.metadata["learner"], archive.under("learner/")),
+            stored.unpack(archive.metadata["rows"], archive.under("rows/")),
         )
-
-
-def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

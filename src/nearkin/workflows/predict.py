@@ -1,8 +1,9 @@
 """New rows in, predictions out, a block at a time, so that memory does not grow with the rows."""
 
 import logging
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -64,11 +65,17 @@ class Predictor:
             yield prediction
         far.report()
 
-    def tables(self, new: Source, reading: Reading) -> Iterator[pa.Table]:
+    def tables(self, new: Source, reading: Reading, scheduler: str | None = None) -> Iterator[pa.Table]:
         """The new rows as they were written, with the answers after them."""
-        far = FarRows()
-        for table, features in self.encoded(new, reading):
-            answers = self.answers(features)
+        far, waiting = FarRows(), deque[Table]()
+
+        def questions() -> Iterator[Features]:
+            for table, features in self.encoded(new, reading):
+                waiting.append(table)
+                yield features
+
+        for answers in self._answer_all(questions(), scheduler):
+            table = waiting.popleft()
             far.add(table, answers[FAR].to_numpy())
             yield _side_by_side(table, answers)
         far.report()
@@ -88,6 +95,15 @@ class Predictor:
         prediction = self.learner.predict(features)
         columns = self._numbers(prediction) if self.schema.classes is None else self._classes(prediction)
         return pa.table(columns | {FAR: prediction.far})
+
+    def _answer_all(self, questions: Iterator[Features], scheduler: str | None) -> Iterator[pa.Table]:
+        if scheduler is None:
+            return map(self.answers, questions)
+        from nearkin.cluster import map_on_cluster
+
+        # Only what a saved model holds needs to travel. Each worker builds its own index from that.
+        light = replace(self, learner=Learner.from_state(*self.learner.state()))
+        return map_on_cluster(scheduler, Predictor.answers, light, questions)
 
     def _numbers(self, prediction: Prediction) -> dict[str, object]:
         columns: dict[str, object] = {"prediction": prediction.values}
