@@ -1,6 +1,7 @@
 """Where scikit-learn is right, the estimators agree with it."""
 
 import inspect
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ import nearkin
 PREDICTORS = [f"{kind}Neighbors{task}" for kind in ("K", "Radius") for task in ("Classifier", "Regressor")]
 TRANSFORMERS = ["KNeighborsTransformer", "RadiusNeighborsTransformer"]
 BOOLEAN = ["dice", "hamming", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
+WEIGHTS = ["uniform", "distance", lambda distances: 1 / (1 + distances)]
 
 rng = np.random.default_rng(0)
 X, Q = rng.random((120, 4)), rng.random((15, 4))
@@ -39,6 +41,7 @@ METRICS = [
     {"p": 1},
     {"p": 3},
     {"p": np.inf},
+    {"p": 0.5},
     {"p": 1.5, "metric_params": {"w": rng.random(4)}},
     {"metric": "seuclidean", "metric_params": {"V": rng.random(4)}},
     {"metric": "mahalanobis", "metric_params": {"VI": np.cov(X.T)}},
@@ -47,7 +50,7 @@ METRICS = [
 
 
 def both(name, **params):
-    return getattr(nearkin, name)(**params), getattr(theirs, name)(**params)
+    return getattr(nearkin, name)(**params), getattr(theirs, name)(**deepcopy(params))
 
 
 def assert_same_predictions(name, X, y, Q, **params):
@@ -97,10 +100,45 @@ def test_parameters_and_defaults_are_kept(name):
 @pytest.mark.parametrize(
     "params", METRICS, ids=lambda params: str(params.get("p", params.get("metric")))[:12]
 )
-@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("weights", WEIGHTS)
+@pytest.mark.filterwarnings("ignore:Mind that for 0 < p < 1")
 def test_every_metric_predicts_the_same(params, weights):
-    for name in PREDICTORS[:2]:
-        assert_same_predictions(name, X, Y[:, 0], Q, weights=weights, **params)
+    # scikit-learn writes into metric_params, so each model gets its own.
+    radius = 1.001 * theirs.NearestNeighbors(**deepcopy(params)).fit(X).kneighbors(Q)[0].max()
+    for name in PREDICTORS:
+        reach = {"radius": radius} if name.startswith("Radius") else {}
+        assert_same_predictions(name, X, Y[:, 0], Q, weights=weights, **reach, **params)
+
+
+def test_a_weights_function_sees_all_the_queries_at_once():
+    many = np.random.default_rng(2).random((2000, 4))
+    options = {"n_neighbors": 40, "weights": lambda distances: np.exp(-distances / distances.std())}
+    assert_same_predictions("KNeighborsRegressor", X, Y[:, 0], many, **options)
+
+
+def test_a_weights_function_may_give_one_row_for_all_the_queries():
+    assert_same_predictions(
+        "KNeighborsRegressor", X, Y[:, 0], Q, weights=lambda _: np.array([[9, 4, 3, 2, 1]])
+    )
+
+
+def test_similarity_serves_as_a_weight_for_perpendicular_rows():
+    model = nearkin.KNeighborsRegressor(2, metric="cosine", weights=lambda distances: 1 - distances)
+    for width in range(1, 9):
+        rows = np.kron(np.eye(2), np.ones(width))
+        assert_allclose(model.fit(rows, [1, 5]).predict(rows), [1, 5])
+
+
+@pytest.mark.parametrize("dtype", [bool, "S", "U", "u1", "f4", "M8[D]"])
+def test_labels_keep_their_type(dtype):
+    ours, reference = (model.fit(X, Y[:, 0].astype(dtype)) for model in both("KNeighborsClassifier"))
+    assert_array_equal(ours.predict(Q), reference.predict(Q), strict=True)
+
+
+def test_n_jobs_can_be_set_after_fit():
+    model = nearkin.NearestNeighbors().fit(X).set_params(n_jobs=1)
+    model.kneighbors(Q)
+    assert model._index.n_jobs == 1
 
 
 @pytest.mark.parametrize("metric", BOOLEAN)
@@ -111,7 +149,7 @@ def test_boolean_metrics_give_the_same_distances(metric):
 
 
 @pytest.mark.parametrize("name", PREDICTORS)
-@pytest.mark.parametrize("weights", ["uniform", "distance", lambda distances: 1 / (1 + distances)])
+@pytest.mark.parametrize("weights", WEIGHTS)
 @pytest.mark.parametrize(
     ("X", "y", "Q", "metric"),
     [
@@ -200,6 +238,13 @@ def test_a_fitted_search_or_a_metric_object_stands_in_for_its_content():
     model = nearkin.NearestNeighbors(metric=DistanceMetric.get_metric("manhattan"))
     for source in (nearkin.KDTree(X), nearkin.NearestNeighbors().fit(X)):
         assert_array_equal(clone(model).fit(source).kneighbors(Q)[1], expected)
+
+
+@pytest.mark.parametrize(("name", "params"), [("minkowski", {"p": 3}), ("mahalanobis", {"V": np.cov(X.T)})])
+def test_a_metric_object_keeps_its_parameters(name, params):
+    metric = DistanceMetric.get_metric(name, **params)
+    ours, reference = (module.BallTree(X[:20], metric=metric).query(Q[:3], 4) for module in (nearkin, theirs))
+    assert_allclose(ours, reference)
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,24 @@ def test_values_whose_squares_do_not_fit_are_refused(scale, cause):
         nearest(STOPS * scale, [[9 * scale]], 2)
 
 
+@pytest.mark.parametrize(("y", "weights", "cause"), [(1e308, 1, "y"), (1, 1e308, "sample_weight")])
+def test_targets_and_weights_whose_sums_could_overflow_are_refused(y, weights, cause):
+    with pytest.raises(ValueError, match=f"{cause} contains .* too large"):
+        KNeighborsRegressor(2).fit(STOPS, [y] * 4, [weights] * 4)
+
+
+@pytest.mark.parametrize("size", [1e308, 1e-320])
+def test_a_weights_function_may_return_any_magnitude(size):
+    model = KNeighborsRegressor(2, weights=lambda distances: np.full_like(distances, size))
+    assert_allclose(model.fit(STOPS, [0.1, 0.2, 0, 0]).predict([[1.0]]), [0.15])
+
+
+def test_k_may_be_a_narrow_integer():
+    X = np.arange(200.0)[:, None]
+    model = KNeighborsRegressor(np.int8(127), weights="triangular").fit(X, np.ones(200))
+    assert_allclose(model.predict(X), 1)
+
+
 def test_float32_values_may_have_squares_beyond_float32():
     X, Q = ((part * 1e25).astype(np.float32) for part in scattered(3))
     assert_found(nearest(X, Q, 3), *by_hand(X, Q, 3))
@@ -168,7 +186,12 @@ def test_an_empty_radius_predicts_nan_even_from_whole_numbers(weights):
 
 @pytest.mark.parametrize(
     ("y", "label"),
-    [(["a", "a", "a", "b"], "nowhere near"), (np.uint8([1, 1, 1, 2]), -1), ([1, 1, 1, 2], 0.5)],
+    [
+        (["a", "a", "a", "b"], "nowhere near"),
+        (np.uint8([1, 1, 1, 2]), -1),
+        ([1, 1, 1, 2], 0.5),
+        ([1, 1, 1, 2**60 + 1], 0.5),
+    ],
 )
 def test_an_outlier_label_comes_back_whole(y, label):
     model = RadiusNeighborsClassifier(2, outlier_label=label).fit(STOPS, y)
@@ -230,6 +253,13 @@ def test_values_that_are_not_finite_are_refused(value, cause):
         nearest(STOPS, np.array([[value]]), 1)
 
 
+def test_masked_values_count_as_missing():
+    masked = np.ma.masked_equal(STOPS, 3)
+    for X, Q in [(masked, STOPS), (STOPS, masked)]:
+        with pytest.raises(ValueError, match="NaN"):
+            nearest(X, Q, 1)
+
+
 def test_no_rows_are_refused():
     with pytest.raises(ValueError, match="0 sample"):
         NearestNeighbors().fit(np.empty((0, 2)))
@@ -240,6 +270,8 @@ def test_columns_in_another_order_are_refused(labels):
     frame = pd.DataFrame(scattered(3)[0], columns=labels)
     with pytest.raises(ValueError, match="order"):
         nearest(frame, frame[labels[::-1]], 1)
+    with pytest.raises(ValueError, match="order"):
+        KDTree(frame).query(frame[labels[::-1]])
 
 
 @pytest.mark.filterwarnings("error")

@@ -152,5 +152,9 @@ def test_a_refused_batch_changes_nothing(rows, y, cause):
     model = KNeighborsClassifier(1).fit([[0], [1]], [0, 1])
     with pytest.raises(ValueError, match=cause):
         model.partial_fit(rows, y)
+    with pytest.raises(ValueError, match=cause):
+        model.partial_fit(rows, y, classes=[0, 1, 2])
+    with pytest.raises(ValueError, match="mix"):
+        model.partial_fit([[5]], [0], classes=["none"])
     model.partial_fit([[9]], [0])
     assert (model.classes_.tolist(), model.predict([[1], [4], [9]]).tolist()) == ([0, 1], [1, 1, 0])

@@ -55,7 +55,7 @@ def test_cumulative_weights_do_not_depend_on_k(weighting):
 
 def test_infinite_weights_from_a_function_share_the_vote():
     weights = votes.weigh(np.array([[0.0, 0, 2]]), 3, lambda found: np.where(found == 0, np.inf, 1))
-    assert_array_equal(weights, [[1, 1, 0]])
+    assert_array_equal(votes.shares(weights), [[0.5, 0.5, 0]])
 
 
 @pytest.mark.parametrize("weighting", ["nearest", np.negative, np.ravel, lambda found: found * np.nan])

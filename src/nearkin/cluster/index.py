@@ -11,6 +11,7 @@ from distributed import Client, Future, wait
 
 from nearkin.cluster import shard
 from nearkin.cluster.blocks import as_blocks, computed, current_client, delivered, measured
+from nearkin.columns import check_column_order, column_labels
 from nearkin.search.checks import check_k
 
 _LARGEST_SHARD_BYTES = 2**29
@@ -50,7 +51,7 @@ class ShardedIndex:
         if metric == "precomputed":
             raise ValueError("A sharded index needs the rows themselves, not precomputed distances.")
         self.client = client or current_client()
-        self._columns = _column_labels(X)
+        self._columns = column_labels(X)
         self._rows = measured(as_blocks(X, self.client))
         if self._rows.ndim != 2 or 0 in self._rows.shape:
             raise ValueError(f"X must be a table with rows and columns, but its shape is {self._rows.shape}.")
@@ -85,8 +86,7 @@ class ShardedIndex:
             numbers = da.arange(len(self), chunks=found.chunks[:1])[:, None]
             return self._mapped(shard.without_own_rows, found, numbers, k=k)
         k = check_k(k, len(self))
-        if self._columns and _column_labels(Q) not in ([], self._columns):
-            raise ValueError(f"Q must have the columns of the indexed rows, in their order: {self._columns}.")
+        check_column_order(column_labels(Q), self._columns)
         queries = as_blocks(Q, self.client)
         if queries.shape[1:] != (self.width,):
             raise ValueError(f"Q has shape {queries.shape}, but the indexed rows have {self.width} columns.")
@@ -135,7 +135,3 @@ class ShardedIndex:
     def _mapped(self, function: Any, first: da.Array, *others: Any, k: int) -> da.Array:
         chunks = first.chunks[0], (k,)
         return da.map_blocks(function, first, *others, k=k, chunks=chunks, meta=np.empty((0, 0), self._dtype))
-
-
-def _column_labels(data: Any) -> list[Any]:
-    return list(getattr(data, "columns", ()))

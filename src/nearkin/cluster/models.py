@@ -96,9 +96,8 @@ class ShardedRegressor(_ShardedVote):
     ) -> None:
         client = client or current_client()
         self.statistic = statistic
-        super().__init__(
-            X, as_blocks(y, client).map_blocks(_finite, meta=np.empty(0)), k, client=client, **options
-        )
+        numbers = as_blocks(y, client).map_blocks(votes.checked_numbers, "y", meta=np.empty(0))
+        super().__init__(X, numbers, k, client=client, **options)
 
     def predict(self, Q: Any) -> Any:
         """The statistic of each query's neighbours."""
@@ -116,7 +115,3 @@ def _winners(classes: Array, ties: str, codes: Array, weights: Floats) -> Array:
 
 def _shares(n_classes: int, codes: Array, weights: Floats) -> Floats:
     return votes.shares(votes.tally(codes, weights, n_classes))
-
-
-def _finite(y: Array) -> Floats:
-    return np.asarray_chkfinite(y, np.float64)

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from nearkin.columns import check_column_order, column_labels
 from nearkin.estimators import parameters
 from nearkin.estimators.trees import KDTree
 from nearkin.search.index import Index
@@ -51,8 +52,8 @@ class IndexedEstimator(BaseEstimator):
         if isinstance(X, IndexedEstimator | KDTree):
             X = X._index.data
         self.__dict__.pop("_index", None)
-        self._column_labels = _column_labels(X)
-        return validate_data(self, X, *y, **_VALIDATION, **y_options)
+        self._column_labels = column_labels(X)
+        return validate_data(self, _unmasked(X), *y, **_VALIDATION, **y_options)
 
     def _build_index(self, rows: Data) -> None:
         metric, keywords = parameters.effective_metric(self.metric, self.p, self.metric_params or {})
@@ -65,9 +66,11 @@ class IndexedEstimator(BaseEstimator):
         """X as an array with the training columns. None, which means the training rows, stays None."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
+        if self._index.n_jobs != self.n_jobs:
+            self._index.n_jobs = self.n_jobs
         if X is None:
             return None
-        labels = _column_labels(X)
+        X, labels = _unmasked(X), column_labels(X)
         if labels == self._column_labels and not (self._sparse or issparse(X)):
             # scikit-learn's validation takes longer than a whole search for one row.
             rows = X.to_numpy() if hasattr(X, "to_numpy") else np.asarray(X)
@@ -75,11 +78,7 @@ class IndexedEstimator(BaseEstimator):
                 return rows
         rows = validate_data(self, X, reset=False, **_VALIDATION)
         # scikit-learn has compared the labels only if they are strings.
-        if labels != self._column_labels and set(labels) & set(self._column_labels):
-            raise ValueError(
-                "The columns of X are not labelled as they were in fit, or are in another order. "
-                "Put them in the same order, or pass X.to_numpy() to match them by position."
-            )
+        check_column_order(labels, self._column_labels)
         return rows
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -93,9 +92,6 @@ class IndexedEstimator(BaseEstimator):
         return tags
 
 
-def _column_labels(X: Data) -> list[Any]:
-    """The labels of a data frame's columns, and none for anything else."""
-    if hasattr(type(X), "column_names"):
-        return X.column_names
-    columns = getattr(X, "columns", ())
-    return columns.tolist() if hasattr(columns, "tolist") else list(columns)
+def _unmasked(X: Data) -> Data:
+    """Masked values are missing ones, but scikit-learn's validation would use whatever lies beneath."""
+    return np.ma.filled(X.astype(np.float64), np.nan) if isinstance(X, np.ma.MaskedArray) else X

@@ -33,21 +33,22 @@ class Classifier(ClassifierMixin, Voting):
         New labels may turn up in any call. `classes` names some in advance (a list for each output, if there
         are several), so that the columns of `predict_proba` stay put.
         """
-        super().partial_fit(X, y, sample_weight)
-        if classes is not None:
-            named = zip(self._targets.outputs, [classes] if self._targets.flat else classes, strict=True)  # type: ignore[arg-type]
-            outputs = tuple(output.knowing(np.asarray(labels)) for output, labels in named)
-            self._adopt(replace(self._targets, outputs=outputs))
-        return self
+        if classes is None:
+            return super().partial_fit(X, y, sample_weight)
+        if not self.__sklearn_is_fitted__():
+            self.fit(X, y, sample_weight)._adopt(_knowing(self._targets, classes))
+            return self
+        return self._add(X, y, sample_weight, _knowing(self._targets, classes))
 
     def predict(self, X: Data | None) -> Array:
         """The winning class for each row. With X=None each training row is predicted from the others."""
         poll = self._poll(X)
         targets = self._targets
-        winners = np.zeros((len(targets.outputs), poll.size), np.int64)
+        predicted = [np.zeros(poll.size, labels.classes.dtype) for labels in targets.outputs]
         for output, queries, labels, totals in self._tallies(poll, targets, X is None):
-            winners[output, queries] = votes.winners(totals, labels, self.ties)
-        predicted = [labels.classes[codes] for labels, codes in zip(targets.outputs, winners, strict=True)]
+            predicted[output][queries] = targets.outputs[output].classes[
+                votes.winners(totals, labels, self.ties)
+            ]
         if len(poll.outliers):
             predicted = self._label_outliers(predicted, poll.outliers)
         return predicted[0] if targets.flat else np.column_stack(predicted)
@@ -69,7 +70,7 @@ class Classifier(ClassifierMixin, Voting):
         """For each ballot and output: the output's number, the queries, their voters' classes, the totals."""
         for queries, rows, weights in poll.ballots:
             for number, output in enumerate(targets.outputs):
-                labels = output.column.values[rows]
+                labels = output.column.at(rows)
                 totals = votes.tally(labels, weights, len(output.classes))
                 totals = output.reweighted(totals, queries if left_out else None, targets.sample_weights)
                 yield number, queries, labels, totals
@@ -100,15 +101,23 @@ class Classifier(ClassifierMixin, Voting):
         return tags
 
 
+def _knowing(targets: Targets[Labels], classes: Any) -> Targets[Labels]:
+    named = zip(targets.outputs, [classes] if targets.flat else classes, strict=True)
+    return replace(targets, outputs=tuple(output.knowing(np.asarray(labels)) for output, labels in named))
+
+
 def _check_class_weight(output: Labels) -> None:
     if not isinstance(output.class_weight, Mapping):
         return
-    if not all(0 <= weight < np.inf for weight in output.class_weight.values()):
-        raise ValueError("Every class_weight must be a finite number from 0 up.")
+    if (votes.checked_numbers(np.array([*output.class_weight.values()]), "class_weight") < 0).any():
+        raise ValueError("class_weight contains a negative number.")
     named, classes = set(output.class_weight), set(output.classes.tolist())
     # A fold or a batch may lack a class, but an unknown name beside an unnamed class is a misspelling.
     if named - classes and classes - named:
-        raise ValueError(f"class_weight names {named - classes}, but the classes are {output.classes}.")
+        raise ValueError(
+            f"class_weight names {named - classes}, but the classes are {output.classes}. "
+            "To weigh a class that these rows lack, name every class."
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -176,14 +185,13 @@ class RadiusNeighborsClassifier(Classifier, RadiusVoting):
         super()._adopt(targets)
 
     def _label_outliers(self, predicted: list[Array], outliers: Integers) -> list[Array]:
-        labels = self._labels_for(outliers)
-        widened = [
-            column.astype(np.append(column[:0], label).dtype)
-            for column, label in zip(predicted, labels, strict=True)
-        ]
-        for column, label in zip(widened, labels, strict=True):
-            column[outliers] = label
-        return widened
+        labelled = []
+        for column, output, label in zip(
+            predicted, self._targets.outputs, self._labels_for(outliers), strict=True
+        ):
+            labelled.append(column.astype(_dtype_for(output.classes, label)))
+            labelled[-1][outliers] = label
+        return labelled
 
     def _share_outliers(self, shares: list[Floats], outliers: Integers) -> None:
         for share, output, label in zip(
@@ -206,6 +214,12 @@ class RadiusNeighborsClassifier(Classifier, RadiusVoting):
         return self.outlier_label_
 
 
+def _dtype_for(classes: Array, label: Any) -> Any:
+    """A type that holds them all unchanged. NumPy would join 64-bit unsigned classes and -1 as floats."""
+    joined = np.append(classes, label)
+    return joined.dtype if joined[:-1].tolist() == classes.tolist() else object
+
+
 def _outlier_labels(given: Any, outputs: tuple[Labels, ...]) -> list[Any] | None:
     if given is None:
         return None
@@ -216,7 +230,7 @@ def _outlier_labels(given: Any, outputs: tuple[Labels, ...]) -> list[Any] | None
         raise ValueError(f"outlier_label has {len(labels)} labels, but y has {len(outputs)} outputs.")
     for label, output in zip(labels, outputs, strict=True):
         if np.ndim(label) or (
-            isinstance(label, str) != is_text(output.classes) and output.classes.dtype != object
+            isinstance(label, str | bytes) != is_text(output.classes) and output.classes.dtype != object
         ):
             raise TypeError(
                 f"outlier_label {label!r} is not a single label of the same kind as {output.classes}."

@@ -117,7 +117,7 @@ class _Tuned(KNearestVoting):
             raise ValueError("n_neighbors must list whole numbers above 0, such as range(1, 31).")
         if max(ks) > room:
             raise ValueError(f"n_neighbors goes up to {max(ks)}, but a fold has only {room} training rows.")
-        return ks
+        return list(map(int, ks))
 
     def _trial(self, data: _Labelled, split: _Split, candidates: list[dict[str, Any]]) -> _Trial:
         columns, started = split.train if self.metric == "precomputed" else None, perf_counter()
@@ -177,7 +177,7 @@ def _results(candidates: list[dict[str, Any]], trials: list[_Trial]) -> dict[str
 class KNeighborsClassifierCV(_Tuned, KNeighborsClassifier):
     """A `KNeighborsClassifier` that chooses k as `GridSearchCV` would, from one search for each fold.
 
-    Also takes the other parameters of `KNeighborsClassifier`.
+    Also takes the other parameters of `KNeighborsClassifier`. `partial_fit` keeps the first choice of k.
 
     Parameters
     ----------

@@ -35,7 +35,7 @@ class KNeighborsTransformer(_GraphTransformer, KNearest):
 
     def transform(self, X: Data) -> Graph:
         """A CSR matrix of the rows of X by the training rows."""
-        return self._nearest_graph(X, self.n_neighbors + (self.mode == "distance"), self.mode, X is None)
+        return self._nearest_graph(X, int(self.n_neighbors) + (self.mode == "distance"), self.mode, X is None)
 
     def fit_transform(self, X: Data, y: None = None) -> Graph:
         """Fit, and give the graph of the training rows, in which each is linked to itself."""

@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 from sklearn.metrics import DistanceMetric
 
+from nearkin.arrays import Floats
 from nearkin.learn import votes
 
 Rule = tuple[Callable[[Any], bool], str]
@@ -76,10 +78,13 @@ def effective_metric(metric: Any, p: float | None, params: Mapping[str, Any]) ->
     return metric, params
 
 
-def _from_object(metric: DistanceMetric) -> str:
+def _from_object(metric: DistanceMetric) -> str | Callable[..., float]:
+    """An object does not reveal its parameters, so one that has any must measure each pair itself."""
     name = type(metric).__name__.partition("Distance")[0].lower()
-    if name in ("minkowski", "seuclidean", "mahalanobis", "pyfunc"):
-        raise ValueError(
-            f"A DistanceMetric object does not reveal its parameters. Use metric={name!r} with metric_params."
-        )
-    return name
+    return (
+        partial(_measured, metric) if name in ("minkowski", "seuclidean", "mahalanobis", "pyfunc") else name
+    )
+
+
+def _measured(metric: DistanceMetric, query: Floats, row: Floats) -> float:
+    return metric.pairwise([query], [row])[0, 0]

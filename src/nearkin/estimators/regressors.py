@@ -26,9 +26,7 @@ class Regressor(RegressorMixin, Voting):
         predicted = np.empty((poll.size, len(targets.outputs)))
         for queries, rows, weights in poll.ballots:
             for number, output in enumerate(targets.outputs):
-                predicted[queries, number] = votes.summarise(
-                    output.column.values[rows], weights, self.statistic
-                )
+                predicted[queries, number] = votes.summarise(output.column.at(rows), weights, self.statistic)
         if len(poll.outliers):
             predicted[poll.outliers] = np.nan
             message = "One or more samples have no neighbors within specified radius; predicting NaN."

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -24,6 +25,9 @@ class Column:
     def values(self) -> Array:
         return self.buffer[: self.length]
 
+    def at(self, rows: Integers) -> Array:
+        return self.buffer.take(rows)
+
     def extended(self, more: Array) -> "Column":
         buffer, length = self.buffer, self.length + len(more)
         if length > len(buffer):
@@ -44,10 +48,7 @@ class Numbers:
     tally_width = 1
 
     def extended(self, y: Array, sample_weights: Floats) -> Self:
-        values = y.astype(np.float64)
-        if not np.isfinite(values).all():
-            raise ValueError("y contains NaN or infinity.")
-        return replace(self, column=self.column.extended(values))
+        return replace(self, column=self.column.extended(votes.checked_numbers(y, "y")))
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Labels:
         known = set(self.classes.tolist())
         if known.issuperset(distinct.tolist()):
             return self
-        if type_of_target(distinct, input_name="y", raise_unknown=True) == "continuous":
+        if not is_text(distinct) and type_of_target(distinct, "y", raise_unknown=True) == "continuous":
             raise ValueError("Unknown label type: continuous. A classifier needs classes; try a regressor.")
         if known and is_text(distinct) != is_text(self.classes):
             raise ValueError(f"The labels mix text and numbers, as in {distinct[0]!r}, {self.classes[0]!r}.")
@@ -127,7 +128,7 @@ class Targets(Generic[Output]):
     weighted: bool = False
     """Whether any sample weight differs from one."""
 
-    @property
+    @cached_property
     def tally_width(self) -> int:
         return max(output.tally_width for output in self.outputs)
 
@@ -146,4 +147,4 @@ class Targets(Generic[Output]):
 
 
 def is_text(labels: Array) -> bool:
-    return isinstance(labels[0], str)
+    return isinstance(labels[0], str | bytes)

@@ -1,6 +1,6 @@
 """What classifiers and regressors share: learning rows with targets, and weighing each query's voters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -16,12 +16,13 @@ from nearkin.estimators.base import Data, IndexedEstimator
 from nearkin.estimators.neighbors import KNearest, WithinRadius
 from nearkin.estimators.targets import Targets
 from nearkin.learn import votes
-from nearkin.search.checks import as_table
+from nearkin.search.checks import as_table, check_k
 from nearkin.search.neighbours import Neighbours, widening
 from nearkin.search.ragged import Ragged
 from nearkin.search.threads import spans
 
 _BLOCK_CELLS = 1 << 16
+_EVERY_QUERY = slice(None)
 _NO_QUERIES = np.empty(0, np.int64)
 
 
@@ -37,7 +38,7 @@ class Poll(NamedTuple):
     """The voters of all the queries."""
 
     size: int
-    ballots: Iterator[Ballot]
+    ballots: Iterable[Ballot]
     outliers: Integers
     """The queries that have no voter."""
 
@@ -67,12 +68,16 @@ class Voting(MultiOutputMixin, IndexedEstimator):
         """Add rows, without rebuilding the index. The result is that of one `fit` on all the rows so far."""
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y, sample_weight)
+        return self._add(X, y, sample_weight, self._targets)
+
+    def _add(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None, targets: Targets[Any]) -> Self:
+        """Add the rows to the index and y to `targets`, or change nothing."""
         rows, y = self._queries(X), np.asarray(_dense(y))
         if rows is None or y.shape[:1] != rows.shape[:1]:
             raise ValueError("partial_fit needs one target in y for each row of X.")
         weights, before = checked_weights(sample_weight, y), self._targets
         # Targets go first, so that a prediction on another thread never finds a row that has none.
-        self._adopt(before.extended(y, weights))
+        self._adopt(targets.extended(y, weights))
         try:
             added = self._index.add(rows)
         except BaseException:
@@ -97,7 +102,7 @@ class Voting(MultiOutputMixin, IndexedEstimator):
     def _ballot(self, queries: slice | Integers, distances: Floats, rows: Integers) -> Ballot:
         weights = votes.weigh(distances, rows.shape[1], self._weighting, self.temperature)
         if self._targets.weighted:
-            weights = weights * self._targets.sample_weights.values[rows]
+            weights = weights * self._targets.sample_weights.at(rows)
         return Ballot(queries, rows, weights)
 
     def _blocks(self, size: int, voters: int) -> list[slice]:
@@ -110,9 +115,15 @@ class KNearestVoting(Voting, KNearest):
     """The k nearest rows vote."""
 
     def _poll(self, X: Data | None) -> Poll:
-        queries, k = self._queries(X), self._k
-        needed = votes.neighbours_needed(self._weighting, k, self._room(queries))
-        distances, rows = self._voters(queries, needed)
+        queries = self._queries(X)
+        room = self._room(queries)
+        if self._targets.weightless and self._k > room:
+            raise ValueError(f"k={self._k} is too large: only {room} rows have any sample weight.")
+        k = check_k(self._k, room, excluding_self=X is None)
+        distances, rows = self._voters(queries, votes.neighbours_needed(self._weighting, k, room))
+        # A function may look across all the queries, and for one query blocks cost as much as the vote.
+        if callable(self._weighting) or len(rows) == 1:
+            return Poll(len(rows), [self._ballot(_EVERY_QUERY, distances, rows[:, :k])], _NO_QUERIES)
         blocks = self._blocks(len(rows), k)
         return Poll(len(rows), (self._ballot(at, distances[at], rows[at, :k]) for at in blocks), _NO_QUERIES)
 
@@ -124,8 +135,6 @@ class KNearestVoting(Voting, KNearest):
         """The k nearest of the rows that have any weight."""
         if not self._targets.weightless:
             return self._index.query(queries, k)
-        if k > self._room(queries):
-            raise ValueError(f"k={k} is too large: only {self._room(queries)} rows have any sample weight.")
         table = None if queries is None else as_table(queries, "X")
         found = Neighbours.allocate(len(self._index) if table is None else table.shape[0], k)
 
@@ -135,7 +144,7 @@ class KNearestVoting(Voting, KNearest):
                 if table is None
                 else self._index.query(table[lines], fetch)
             )
-            weightless = self._targets.sample_weights.values[near.rows] == 0
+            weightless = self._targets.sample_weights.at(near.rows) == 0
             voters = np.arange(len(lines))[:, None], weightless.argsort(axis=1, kind="stable")[:, :k]
             found.put(lines, near.take(voters))
             return ~weightless[voters][:, -1]
@@ -165,7 +174,7 @@ class RadiusVoting(Voting, WithinRadius):
         distances, rows = self._within(X, self.radius)
         if not self._targets.weightless:
             return distances, rows
-        kept = np.flatnonzero(self._targets.sample_weights.values[rows.values])
+        kept = np.flatnonzero(self._targets.sample_weights.at(rows.values))
         offsets = np.searchsorted(kept, rows.offsets)
         return Ragged(distances.values[kept], offsets), Ragged(rows.values[kept], offsets)
 
@@ -182,7 +191,7 @@ def checked_weights(sample_weight: ArrayLike | None, y: Array) -> Floats:
     if weights.ndim != 1:
         raise ValueError(f"sample_weight must have one number for each row, not shape {weights.shape}.")
     check_consistent_length(weights, y)
-    return weights
+    return votes.checked_numbers(weights, "sample_weight")
 
 
 def _dense(y: Any) -> Any:

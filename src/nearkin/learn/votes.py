@@ -12,6 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from nearkin.arrays import Array, Floats, Integers
+from nearkin.search.checks import LARGEST
 
 Weighting = str | Callable[[Floats], Array]
 
@@ -20,6 +21,8 @@ TEMPERATURE = 0.07
 
 # A neighbour as far away as the bandwidth keeps a sliver of weight, so that equal distances still vote.
 _EDGE = 1 - 1e-6
+# One minus the cosine distance of perpendicular rows can come out this far below zero.
+_ROUNDING = 1e-12
 
 
 def _gaussian(reach: Floats) -> Floats:
@@ -55,15 +58,18 @@ def weigh(distances: Floats, k: int, weighting: Weighting, temperature: float = 
 
     A kernel's bandwidth is the distance in the next column, or in the last one if there is no next.
     """
-    voters, nearest = distances[:, :k], distances[:, :1]
-    if callable(weighting):
-        return _checked(weighting(voters), voters.shape)
+    voters = distances[:, :k]
     if weighting == "uniform":
         return np.ones(voters.shape)
+    if callable(weighting):
+        return _checked(weighting(voters), voters.shape)
+    nearest = distances[:, :1]
     if weighting == "distance":
         # Relative to the nearest, so nothing overflows and exact matches share all the weight.
         return np.divide(nearest, voters, out=np.ones(voters.shape), where=voters != nearest)
     if weighting == "softmax":
+        if not temperature > 0:
+            raise ValueError(f"The temperature must be above 0, not {temperature!r}.")
         gaps = np.subtract(nearest, voters, out=np.zeros(voters.shape), where=voters != nearest)
         return np.exp(gaps / temperature)
     if weighting == "rank":
@@ -77,12 +83,14 @@ def weigh(distances: Floats, k: int, weighting: Weighting, temperature: float = 
 
 def _checked(weights: Array, shape: tuple[int, ...]) -> Floats:
     weights = np.asarray(weights, dtype=np.float64)
-    if weights.shape != shape:
+    if weights.shape not in (shape, (1, shape[1])):
         raise ValueError(f"The weights function was given shape {shape} but returned shape {weights.shape}.")
-    if not (weights >= 0).all():
+    if not (weights >= -_ROUNDING).all():
         raise ValueError("The weights function returned a negative weight or NaN.")
     infinite = np.isinf(weights)
-    return np.where(infinite.any(axis=1, keepdims=True), infinite, weights)
+    weights = np.where(infinite.any(axis=1, keepdims=True), infinite, np.maximum(weights, 0))
+    # Scaling by a power of two keeps sums in range, and rounds nothing.
+    return np.broadcast_to(np.ldexp(weights, -np.frexp(weights.max(axis=1, keepdims=True))[1]), shape)
 
 
 def _mean_ranks(distances: Floats) -> Floats:
@@ -106,33 +114,46 @@ def distinct(labels: Array) -> Array:
     return classes
 
 
+def checked_numbers(values: Array, name: str) -> Floats:
+    """Targets or weights as floats, of a size whose products and squares cannot overflow."""
+    try:
+        numbers = np.asarray(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from None
+    if not (np.abs(numbers) <= LARGEST).all():
+        raise ValueError(f"{name} contains NaN, infinity or a value too large (above {LARGEST:g}).")
+    return numbers
+
+
 def tally(labels: Array, weights: Floats, n_classes: int) -> Floats:
     """The total weight of each class for each query, added up nearest first."""
     size = len(labels) * n_classes
-    cells = labels + np.arange(0, size, n_classes)[:, None]
+    cells = labels if len(labels) == 1 else labels + np.arange(0, size, n_classes)[:, None]
     return np.bincount(cells.ravel(), weights.ravel(), size).reshape(-1, n_classes)  # type: ignore[return-value]
 
 
 def shares(weights: Floats) -> Floats:
     """Each row scaled to add up to one: tallies become probabilities."""
-    return weights / nonzero(weights.sum(axis=1, keepdims=True))
+    return weights / nonzero(np.add.reduce(weights, axis=1, keepdims=True))
 
 
 def winners(totals: Floats, labels: Array, ties: str) -> Integers:
     """The class with the greatest total. A tie goes to the "first" class or the "nearest" voter's."""
-    best = nonzero(totals.max(axis=1, keepdims=True))
+    first = totals.argmax(axis=1)
+    # Along short rows, picking out the greatest is much quicker than a second pass to find it.
+    best = nonzero(totals.take(first + np.arange(0, totals.size, totals.shape[1])))
     if ties == "first":
-        return totals.argmax(axis=1)
+        return first
     if ties != "nearest":
         raise ValueError(f"Unknown ties {ties!r}. Choose from {', '.join(TIES)}.")
     queries = np.arange(len(labels))
-    leading = totals[queries[:, None], labels] == best
+    leading = totals[queries[:, None], labels] == best[:, None]
     return labels[queries, leading.argmax(axis=1)]
 
 
 def mean(values: Array, weights: Floats) -> Floats:
     """The weighted mean of each row."""
-    return (values * weights).sum(axis=1) / nonzero(weights.sum(axis=1))
+    return np.add.reduce(values * weights, axis=1) / nonzero(np.add.reduce(weights, axis=1))
 
 
 def quantile(values: Array, weights: Floats, level: float) -> Floats:
@@ -156,7 +177,10 @@ def summarise(values: Array, weights: Floats, statistic: str | float) -> Floats:
     """The "mean", the "median" or the quantile at a given level of each row."""
     if statistic == "mean":
         return mean(values, weights)
-    return quantile(values, weights, 0.5 if statistic == "median" else float(statistic))
+    level = 0.5 if statistic == "median" else statistic
+    if isinstance(level, str) or not 0 <= level <= 1:
+        raise ValueError(f"Unknown statistic {statistic!r}. Use 'mean', 'median' or a quantile from 0 to 1.")
+    return quantile(values, weights, level)
 
 
 def nonzero(totals: Floats) -> Floats:
