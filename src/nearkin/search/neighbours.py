@@ -5,14 +5,12 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from nearkin.arrays import NOBODY as NOBODY
 from nearkin.arrays import Flags, Floats, Integers
 from nearkin.search.threads import spans
 
 Rows = Any
 """A two-dimensional NumPy array, or a SciPy CSR array."""
-
-NOBODY = np.iinfo(np.int64).max
-"""The row number in an empty place. Its distance is infinite, so that it sorts last."""
 
 BLOCK_BYTES = 16 * 2**20
 """The size of a temporary array. A search holds a handful of them at a time."""

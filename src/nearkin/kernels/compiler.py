@@ -1,0 +1,80 @@
+"""The decorators that compile: `kernel` for what Python calls, `inline` and `routine` for what kernels call.
+
+All compile without Numba's runtime. Kernels therefore allocate nothing, and pass arrays around
+without counting references; their callers supply all working space.
+"""
+
+import hashlib
+import logging
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import caching, compiler, serialize
+
+from nearkin.kernels.cache import cache_folder
+from nearkin.kernels.instructions import IN_USE
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, keep the result on disk, and release the GIL while running."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = _KernelCache(f"{function.__module__.rpartition('.')[2]}.{function.__name__}")
+    return dispatcher
+
+
+def inline(function: Function) -> Function:
+    """Compile into each caller."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def routine(function: Function) -> Function:
+    """Compile once and call it, for code too long or too rarely run to copy into each caller."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+class _KernelCache(caching.NullCache):
+    """One file for each compiled variant.
+
+    Numba's own cache misses edits to callees in other files, raises if no folder is writable, and
+    shares one index file between processes that may be compiling different variants.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            saved = pickle.loads(self._path(signature, context.codegen()).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            _announce()
+            return None
+        return compiler.CompileResult._rebuild(context, *saved)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        path = self._path(compiled.signature.args, compiled.codegen)
+        draft = path.with_suffix(f".{os.urandom(6).hex()}.part")
+        with suppress(OSError):  # With nowhere to write, each process compiles for itself.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(serialize.dumps(compiled._reduce()))
+            draft.replace(path)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        variant = repr((signature, IN_USE.name, codegen.magic_tuple(), numba.__version__, sys.version))
+        leading = getattr(signature[0], "instance_class", object).__name__.lower()
+        return cache_folder() / f"{leading}-{self._name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("nearkin").warning("Compiling search kernels for this CPU; later runs reuse them.")

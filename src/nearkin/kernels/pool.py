@@ -1,0 +1,167 @@
+"""The collector, for any k: gather candidates in no order, tighten the limit now and then, sort once.
+
+A pool's count and limit travel beside it as plain values, so that they stay in registers.
+Invariant: every row seen so far that can be among the k nearest is in the pool.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import NOBODY, Array, Floats, Integers
+from nearkin.kernels.compiler import inline, routine
+from nearkin.kernels.folds import Fold, distance_of, key_of, loosened
+from nearkin.kernels.memory import append, load, load_spaced, store
+from nearkin.kernels.vectors import (
+    bits,
+    convert,
+    count_bits,
+    filled,
+    first,
+    minimum,
+    reinterpret,
+    smallest,
+    where,
+)
+
+ROOM = 96
+"""Places past `crowded`: for what one step adds before the pool is looked at, and for whole vectors."""
+
+_PIVOTS = 16
+_RUN = 16
+_INFINITE = 0x7FF00000
+"""The top 32 bits of infinity."""
+
+
+class Pool(NamedTuple):
+    keys: Floats
+    rows: Array
+
+    @classmethod
+    def allocate(cls, k: int, *shape: int) -> "Pool":
+        size = (*shape, crowded.py_func(k) + ROOM)  # type: ignore[attr-defined]
+        return cls(np.empty(size), np.empty(size, np.int32))
+
+
+class Job(NamedTuple):
+    """What is asked of a search, and where the answers go: a line for each query."""
+
+    ceilings: Floats
+    distances: Floats
+    rows: Integers
+
+
+@inline
+def crowded(k: int) -> int:
+    """The count above which a pool must be cut back."""
+    return 2 * k + 64
+
+
+@inline
+def next_look(count: int, k: int) -> int:
+    """The count at which tightening again is worth its cost."""
+    return minimum(count + 4 + (count >> 1), crowded(k))
+
+
+@inline
+def first_limit(fold: Fold, job: Job, query: int) -> float:
+    return loosened(key_of(fold, job.ceilings[query]))
+
+
+@inline
+def kth_bound(values: Floats, count: int, k: int) -> float:
+    """A value above at least k of the values: just over the least such among a sample, or infinity.
+
+    Floats that are not negative order as their top 32 bits do, and twice as many of those fit a vector.
+    """
+    if count <= 2 * _PIVOTS:
+        sample = where(first(count, _PIVOTS), load(values, max(count - _PIVOTS, 0), _PIVOTS), np.inf)
+    else:
+        sample = load_spaced(values, 0, count, _PIVOTS)
+    pivots, above = convert(reinterpret(sample, np.int64) >> 32, np.int32), filled(np.int32(0), _PIVOTS)
+    for place in range(count):
+        above = where(pivots < np.float64(values[place]).view(np.int64) >> 32, above + 1, above)
+    least = smallest(where(above <= count - k, pivots, _INFINITE))
+    return np.int64(minimum(least + 2, _INFINITE) << 32).view(np.float64)
+
+
+@inline
+def keep(pool: Pool, count: int, limit: float) -> int:
+    kept = 0
+    for start in range(0, count, 8):
+        keys = load(pool.keys, start, 8)
+        wanted = bits(keys <= limit) & lowest(count - start)
+        append(pool.rows, kept, load(pool.rows, start, 8), wanted)
+        kept = append(pool.keys, kept, keys, wanted)
+    return kept
+
+
+@inline
+def lowest(count: int) -> int:
+    """A word with its lowest `count` bits set, or 32 of them at most."""
+    return (1 << minimum(count, 32)) - 1
+
+
+@inline
+def tighten(fold: Fold, pool: Pool, spare: Pool, count: int, k: int, limit: float) -> tuple[int, float]:
+    """Lower the limit and drop what lies beyond it. The pool is then well short of crowded."""
+    limit = minimum(limit, kth_bound(pool.keys, count, k))
+    count = keep(pool, count, limit)
+    if count > crowded(k) - (k >> 1) - 16:  # Ties, which only the row numbers can settle.
+        ordered = _sorted(fold, pool, spare, count)
+        for place in range(k):
+            pool.keys[place], pool.rows[place] = key_of(fold, ordered.keys[place]), ordered.rows[place]
+        count, limit = k, minimum(limit, loosened(pool.keys[k - 1]))
+    return count, limit
+
+
+@inline
+def deliver(fold: Fold, pool: Pool, spare: Pool, count: int, job: Job, query: int) -> None:
+    """Write a query's answer."""
+    k = job.rows.shape[1]
+    if count > max(_RUN, k + (k >> 3)):
+        count = keep(pool, count, kth_bound(pool.keys, count, k))
+    ordered = _sorted(fold, pool, spare, count)
+    for place in range(k):
+        found = (place < count) & (ordered.keys[place] <= job.ceilings[query])
+        job.distances[query, place] = where(found, ordered.keys[place], np.inf)
+        job.rows[query, place] = where(found, np.int64(ordered.rows[place]), NOBODY)
+
+
+@inline
+def _sorted(fold: Fold, pool: Pool, spare: Pool, count: int) -> Pool:
+    """Turn keys into distances, and return whichever pool then holds them by (distance, row)."""
+    for start in range(0, count, _RUN):
+        _sort_run(fold, pool, spare, start, min(count - start, _RUN))
+    return spare if count <= _RUN else _merge_runs(spare, pool, count)
+
+
+@inline
+def _sort_run(fold: Fold, source: Pool, target: Pool, start: int, count: int) -> None:
+    """Each entry goes to the place given by how many entries come before it."""
+    keys = where(first(count, _RUN), load(source.keys, start, _RUN), 1.0)  # Leftovers may be slow subnormals.
+    distances, rows = distance_of(fold, keys), load(source.rows, start, _RUN)
+    store(source.keys, start, distances)
+    for place in range(start, start + count):
+        distance, row = source.keys[place], source.rows[place]
+        before = (distances < distance) | ((distances == distance) & (rows < row))
+        rank = start + count_bits(bits(before) & lowest(count))
+        target.keys[rank], target.rows[rank] = distance, row
+
+
+@routine
+def _merge_runs(source: Pool, target: Pool, count: int) -> Pool:
+    run = _RUN
+    while run < count:
+        for start in range(0, count, 2 * run):
+            middle, stop = min(start + run, count), min(start + 2 * run, count)
+            left, right = start, middle
+            for place in range(start, stop):
+                a, b = source.keys[left], source.keys[right]
+                earlier = (a < b) | ((a == b) & (source.rows[left] < source.rows[right]))
+                from_left = (right >= stop) | ((left < middle) & earlier)
+                taken = where(from_left, left, right)
+                target.keys[place], target.rows[place] = source.keys[taken], source.rows[taken]
+                left, right = left + from_left, right + (1 - from_left)
+        source, target, run = target, source, 2 * run
+    return source

@@ -1,0 +1,25 @@
+"""Measure every row where it lies. With nothing to build, this suits few queries or few rows."""
+
+from nearkin.arrays import Floats
+from nearkin.kernels.compiler import kernel
+from nearkin.kernels.folds import Fold
+from nearkin.kernels.points import Points, exact_key, read_row, rough_key
+from nearkin.kernels.pool import Job, Pool, deliver, first_limit, next_look, tighten
+
+
+@kernel
+def scan(
+    fold: Fold, points: Points, queries: Points, job: Job, pool: Pool, spare: Pool, buffer: Floats
+) -> None:
+    k = job.rows.shape[1]
+    for query in range(len(job.rows)):
+        read_row(queries, query, buffer)
+        count, look, limit = 0, k, first_limit(fold, job, query)
+        for row in range(len(points.raw)):
+            if rough_key(fold, points, row, buffer) <= limit:
+                pool.keys[count], pool.rows[count] = exact_key(fold, points, row, buffer), row
+                count += 1
+                if count >= look:
+                    count, limit = tighten(fold, pool, spare, count, k, limit)
+                    look = next_look(count, k)
+        deliver(fold, pool, spare, count, job, query)

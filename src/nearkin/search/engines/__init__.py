@@ -1,0 +1,1 @@
+"""The compiled engines for dense rows. Importing one loads Numba."""

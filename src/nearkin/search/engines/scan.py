@@ -1,0 +1,45 @@
+"""The scan: no index at all."""
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats
+from nearkin.kernels.folds import Fold
+from nearkin.kernels.points import Points, padded
+from nearkin.kernels.pool import Pool
+from nearkin.kernels.scan import scan
+from nearkin.search import threads
+from nearkin.search.engines.base import new_job
+from nearkin.search.merge import merge_nearest
+from nearkin.search.neighbours import Neighbours, in_blocks
+from nearkin.search.plan import Plan
+
+_TASK_VALUES = 2**20
+
+
+class ScanEngine:
+    def __init__(self, points: Points, fold: Fold, plan: Plan) -> None:
+        self._points = points
+        self._fold = fold
+        self._plan = plan
+
+    def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
+        count, cost = len(self._points.raw), padded(self._points.width)
+        if count * cost * len(queries) <= _TASK_VALUES:
+            return self._scan(self._points, queries, k, ceilings)
+        row_spans = threads.spans(count, max(_TASK_VALUES // cost, 64 * k))
+
+        def search(span: slice) -> Neighbours:
+            def among(rows: slice) -> Neighbours:
+                points = self._points._replace(
+                    raw=self._points.raw[rows], divisors=self._points.divisors[rows]
+                )
+                return self._scan(points, queries[span], k, ceilings[span]).shifted(rows.start)
+
+            return merge_nearest(threads.run(among, row_spans, self._plan.n_jobs), k)
+
+        return in_blocks(search, len(queries), k, 16)
+
+    def _scan(self, points: Points, queries: Array, k: int, ceilings: Floats) -> Neighbours:
+        job, buffer = new_job(k, ceilings), np.empty(padded(points.width))
+        scan(self._fold, points, Points.of(queries), job, Pool.allocate(k), Pool.allocate(k), buffer)
+        return Neighbours(job.distances, job.rows)
