@@ -115,8 +115,16 @@ def places_among(seen: Integers, codes: Array) -> Integers:
 
 def gap_sizes(queries: Array, neighbours: Array, metric: str) -> Floats:
     """What each coordinate adds to the distance: its gap under Manhattan, and otherwise the gap's square."""
+    if metric in ("cosine", "correlation"):
+        queries, neighbours = (_directions(points, metric) for points in (queries, neighbours))
     gaps = np.abs(np.subtract(queries, neighbours, dtype=np.float64))
     return gaps if metric in MANHATTAN else gaps**2
+
+
+def _directions(points: Array, metric: str) -> Floats:
+    points = points - (points.mean(axis=1, keepdims=True) if metric == "correlation" else 0.0)
+    lengths = np.linalg.norm(points, axis=1, keepdims=True)
+    return points / np.where(lengths > 0, lengths, 1)
 
 
 def fractions(parts: Floats) -> Floats:

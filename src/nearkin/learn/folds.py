@@ -41,10 +41,14 @@ def grouped(groups: Array, count: int, random: np.random.Generator) -> list[Spli
 
 
 def periods(times: Array, count: int) -> Integers:
-    """Each row's place among `count` successive periods. Rows with the same time share a period."""
-    distinct, ranks = np.unique(times, return_inverse=True)
-    _check_count(count, len(distinct), "distinct times")
-    return ranks * count // len(distinct)
+    """Each row's place among `count` successive periods of near-equal size. Equal times share a period."""
+    _, ranks, sizes = np.unique(times, return_inverse=True, return_counts=True)
+    _check_count(count, len(sizes), "distinct times")
+    places = np.arange(1, count)
+    starts = np.searchsorted(np.cumsum(sizes) - sizes / 2, places * len(times) / count)
+    # However the rows bunch up, each period keeps at least one time.
+    starts = np.maximum.accumulate(np.clip(starts - places, 0, len(sizes) - count)) + places
+    return np.searchsorted(starts, ranks, side="right")
 
 
 def time_ordered(times: Array, count: int) -> list[Split]:

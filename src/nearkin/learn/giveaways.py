@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats
+from nearkin.arrays import Array
 from nearkin.learn.features import Features
 
 _MOST_ROWS = 5000
@@ -32,7 +32,7 @@ def giveaways(features: Features, target: Array, classifies: bool) -> list[str]:
     return [name for name, column in columns if _error(column, outcomes, classifies) <= limit]
 
 
-def _error(column: Array, outcomes: Floats, classifies: bool) -> float:
+def _error(column: Array, outcomes: Array, classifies: bool) -> float:
     """The total error of predicting each row by its nearest in this one column."""
     order = np.argsort(column, kind="stable")
     values, outcomes = column[order].astype(np.float64), outcomes[order]
@@ -40,4 +40,4 @@ def _error(column: Array, outcomes: Floats, classifies: bool) -> float:
     gaps = np.where(missing[1:], np.where(missing[:-1], 0, np.inf), np.diff(values))
     nearest = np.where(np.r_[np.nan, gaps] <= np.r_[gaps, np.inf], -1, 1) + np.arange(len(values))
     misses = outcomes - outcomes[nearest]
-    return np.count_nonzero(misses) if classifies else np.square(misses).sum()
+    return float(np.sum(misses != 0 if classifies else misses**2))

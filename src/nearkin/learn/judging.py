@@ -21,7 +21,9 @@ class Judge:
     held_out: HeldOut
 
     def by_fold(self, score: Score, predicted: Array) -> Floats:
-        ends = [] if self.design.pooled else np.cumsum([len(split.test) for split in self.design.splits])[:-1]
+        if self.design.pooled:
+            return np.array([score(self.held_out.actual, predicted)])
+        ends = np.cumsum([len(split.test) for split in self.design.splits])[:-1]
         folds = zip(np.split(self.held_out.actual, ends), np.split(predicted, ends), strict=True)
         return np.array([score(*fold) for fold in folds])
 
@@ -43,9 +45,9 @@ class Judge:
 def plain_guesses(target: Array, design: Design, settings: Settings) -> Array:
     """For each held-out row, the best that its training rows can say without looking at any column."""
 
-    def guess(known: Array) -> Array:
+    def guess(known: Array) -> float:
         if settings.classifies:
-            return np.bincount(known).argmax()
+            return int(np.bincount(known).argmax())
         return np.median(known) if settings.score_name == "mae" else known.mean()
 
     return np.concatenate([np.full(len(test), guess(target[train])) for train, test in design.splits])
