@@ -1,10 +1,9 @@
 """nearkin evaluate"""
 
-from json import dumps
 from typing import Any
 
 from nearkin.cli.options import COLUMNS, MODEL, READING, Data, Group, Json, Target, option, with_options
-from nearkin.cli.terminal import echo
+from nearkin.cli.results import Destinations, Plot, Report
 
 SPLITTING: Group = {
     "test": option(str, "FILE", "Score on the rows of this file."),
@@ -19,9 +18,16 @@ SPLITTING: Group = {
 
 
 @with_options(SPLITTING, MODEL, COLUMNS, READING)
-def evaluate(data: Data, target: Target = None, json: Json = False, **options: Any) -> None:
+def evaluate(
+    data: Data,
+    target: Target = None,
+    json: Json = False,
+    plot: Plot = None,
+    report: Report = None,
+    **options: Any,
+) -> None:
     """Measure how well the target is predicted for rows that the model has not seen."""
     from nearkin.workflows.evaluate import evaluate
 
-    result = evaluate(data, target, **options)
-    echo(dumps(result.to_json(), indent=2) if json else str(result))
+    destinations = Destinations([data, options.get("test")], json, plot=plot, report=report)
+    destinations.send(evaluate(data, target, **options))
