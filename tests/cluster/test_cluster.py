@@ -2,32 +2,34 @@
 
 import operator
 import os
-import subprocess
+import socket
 import sys
-from pathlib import Path
+from importlib import import_module
 
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 from numpy.testing import assert_array_equal
+from typer.testing import CliRunner
 
-from nearkin import Index, KNeighborsClassifier, KNeighborsRegressor
-from nearkin.cluster import ShardedClassifier, ShardedIndex, ShardedRegressor, map_on_cluster
+from nearkin import Index, KNeighborsClassifier, KNeighborsRegressor, fit
+from nearkin.cli.app import app
+from nearkin.cluster import ShardedClassifier, ShardedIndex, ShardedRegressor, jobs, map_on_cluster
 
 rng = np.random.default_rng(0)
 # One decimal and a small range, so that equal distances fall in different shards.
 X, Q = rng.integers(0, 4, (200, 3)) / 10, rng.integers(0, 4, (30, 3)) / 10
 LABELS = rng.choice(["ash", "elm", "oak"], 200)
 UNEVEN = (3, 0, 120, 1, 2, 0, 30, 4, 5, 6, 7, 22)
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
 
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -54,7 +56,7 @@ def test_uneven_empty_and_tiny_shards_give_the_answers_of_one_machine(client, me
 
 
 @pytest.mark.parametrize("form", [lambda rows: da.from_array(rows, chunks=(7, 2)), frame])
-def test_dask_collections_give_lazy_answers(client, form):
+def test_dask_collections_give_dask_arrays(client, form):
     found = ShardedIndex(form(X)).query(form(Q), 5)
     assert isinstance(found[0], da.Array)
     assert_identical(found, Index(X).query(Q, 5))
@@ -73,6 +75,7 @@ def test_shards_are_spread_and_stay_where_they_were_built(client):
     homes = dict(client.who_has(list(index._shards)))
     assert len({home for (home,) in homes.values()}) == 2
     index.query(Q, 3)
+    index.query(da.from_array(Q, chunks=(2, 3)), 3)[1].compute()
     assert client.who_has(list(index._shards)) == homes
 
 
@@ -87,6 +90,7 @@ def test_classification(client, vote):
     assert_array_equal(model.predict(None).compute(), local.predict(None))
 
 
+@pytest.mark.filterwarnings("ignore:Dask currently has limited support")
 def test_frames_with_text_labels(client):
     table = dd.from_pandas(pd.DataFrame(X).assign(tree=LABELS), npartitions=3)
     model = ShardedClassifier(table[[0, 1, 2]], table["tree"])
@@ -109,6 +113,8 @@ def test_regression(client, vote):
         (lambda: ShardedIndex(X).query(Q[:, :2]), "3 columns"),
         (lambda: ShardedIndex(X).query(Q * np.nan), "NaN"),
         (lambda: ShardedIndex(np.r_[X, [[0, np.inf, 0]]]), "infinity"),
+        (lambda: ShardedRegressor(X, X[:, 0], statistic=1.5).predict(Q), "statistic"),
+        (lambda: ShardedRegressor(X, X[:, 0], weights="softmax", temperature=-1).predict(Q), "temperature"),
         (lambda: ShardedIndex(X[:0]), "shape"),
         (lambda: ShardedIndex(X, "precomputed"), "precomputed"),
         (lambda: ShardedClassifier(X, LABELS[1:]), "one target"),
@@ -124,26 +130,65 @@ def test_jobs_come_back_in_order(client):
     assert list(map_on_cluster(client.scheduler.address, operator.mul, 3, range(12))) == list(range(0, 36, 3))
 
 
-def test_a_worker_that_dies_during_a_query_changes_nothing(client, tmp_path):
-    fuse = tmp_path / "fuse"
+@pytest.fixture
+def fatal_once(client, tmp_path):
+    """Manhattan distance, except that the first call after `fuse` is touched ends its process."""
+    fuse, before = tmp_path / "fuse", set(client.nthreads())
 
-    def fatal_once(a, b):
+    def distance(a, b):
         try:
-            Path(fuse).unlink()
+            fuse.unlink()
         except FileNotFoundError:
             return np.abs(a - b).sum()
         os._exit(1)
 
-    index, before = ShardedIndex(uneven(X), fatal_once), set(client.nthreads())
-    expected = Index(X, fatal_once).query(Q, 7)
-    fuse.touch()
-    assert_identical(index.query(Q, 7), expected)
+    yield distance, fuse
     assert before - set(client.nthreads())
+    client.wait_for_workers(2)
 
 
-def test_without_dask_the_message_says_what_to_install():
-    script = "import sys; sys.modules['distributed'] = None; import nearkin.cluster"
-    assert (
-        "nearkin[cluster]"
-        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    )
+def test_a_worker_that_dies_during_a_query_changes_nothing(fatal_once):
+    distance, fuse = fatal_once
+    index = ShardedIndex(uneven(X), distance, shard_rows=UNEVEN)
+    fuse.touch()
+    assert_identical(index.query(Q, 7), Index(X, "manhattan").query(Q, 7))
+
+
+def test_a_worker_that_dies_during_a_job_changes_nothing(client, fatal_once):
+    distance, fuse = fatal_once
+    fuse.touch()
+    assert list(map_on_cluster(client.scheduler.address, distance, 0, range(9))) == list(range(9))
+
+
+def test_the_command_line_scores_a_folder_of_parquet_files(client, tmp_path):
+    table = pd.DataFrame(rng.normal(size=(300, 3)), columns=list("abc"))
+    fit(table.assign(side=np.where(table["a"] > table["b"], "left", "right")), k=5).save(tmp_path / "model")
+    dd.from_pandas(table + 0.1, npartitions=3).to_parquet(tmp_path / "new")
+    command = ["predict", str(tmp_path / "model"), str(tmp_path / "new"), "--confidence", "0.9"]
+    local = CliRunner().invoke(app, command)
+    with get_task_stream(client) as stream:
+        spread = CliRunner().invoke(app, [*command, "--scheduler", client.scheduler.address])
+    assert (spread.exit_code, spread.stdout) == (0, local.stdout)
+    assert len(spread.stdout.splitlines()) == 301
+    assert any(str(task["key"]).startswith("answers") for task in stream.data)
+
+
+def test_a_scheduler_with_no_workers_is_named_as_the_cause(monkeypatch):
+    monkeypatch.setattr(jobs, "_PATIENCE_SECONDS", 0.5)
+    with LocalCluster(n_workers=0, **LOOPBACK) as cluster, pytest.raises(OSError, match="dask worker"):
+        list(map_on_cluster(cluster.scheduler_address, operator.mul, 3, range(2)))
+
+
+def test_a_port_with_no_scheduler_is_named_as_the_cause(monkeypatch):
+    monkeypatch.setattr(jobs, "_PATIENCE_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(OSError, match="dask scheduler"):
+            list(map_on_cluster(f"tcp://127.0.0.1:{silent.getsockname()[1]}", operator.mul, 3, range(2)))
+
+
+def test_without_dask_the_message_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.delitem(sys.modules, "nearkin.cluster")
+    with pytest.raises(ImportError, match=r"nearkin\[cluster\]"):
+        import_module("nearkin.cluster")

@@ -3,7 +3,10 @@
 try:
     import distributed  # noqa: F401
 except ImportError as error:
-    raise ImportError("A cluster needs Dask. Install it with: pip install 'nearkin[cluster]'") from error
+    raise ImportError(
+        "A cluster needs Dask, from the extra nearkin[cluster]. In nearkin's source folder, run: "
+        'pip install ".[cluster]"'
+    ) from error
 
 from nearkin.cluster.index import ShardedIndex
 from nearkin.cluster.jobs import map_on_cluster

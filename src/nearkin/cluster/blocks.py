@@ -39,10 +39,10 @@ def computed(array: da.Array, client: Client) -> list[Future]:
 
 
 def delivered(result: da.Array, queries: Any, client: Client) -> Any:
-    """The result as a NumPy array if the queries were local, and otherwise still lazy."""
+    """Start the work. The result comes back if the queries were local, and otherwise stays on the cluster."""
+    # A caller's compute() would optimise away the annotations that keep each search beside its shard.
     if queries is None or dask.is_dask_collection(queries):
-        return result
-    # Optimising would drop the annotations that keep each search beside its shard.
+        return client.persist(result, optimize_graph=False)
     return result.compute(scheduler=client, optimize_graph=False)
 
 

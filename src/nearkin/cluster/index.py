@@ -31,7 +31,7 @@ class ShardedIndex:
     metric : str or callable
         As for `Index`, with the metric's own parameters as further keywords. Not "precomputed".
     targets : Dask array or series
-        A value for each row, which stays beside it and comes back from `neighbours`.
+        A value for each row, which stays beside it. The classifier and regressor vote with these.
     shard_rows : int or tuple of int
         The rows in each shard. By default the workers get equal parts, in shards of up to 512 MB.
     client : distributed.Client
@@ -72,13 +72,13 @@ class ShardedIndex:
     def query(self, Q: Any = None, k: int = 1) -> tuple[Any, Any]:
         """The distances and row numbers of each query's k nearest rows, ordered by distance and then row.
 
-        Local queries give NumPy arrays, and a Dask collection gives lazy Dask arrays. So does Q=None, which
-        queries the indexed rows and leaves each out of its own neighbours.
+        Local queries give NumPy arrays. A Dask collection gives Dask arrays, which the cluster fills in the
+        background. So does Q=None, which queries the indexed rows and leaves each out of its own neighbours.
         """
-        found = delivered(self.neighbours(Q, k), Q, self.client)
+        found = delivered(self._neighbours(Q, k), Q, self.client)
         return found["distance"].copy(), found["row"].copy()
 
-    def neighbours(self, Q: Any, k: int) -> da.Array:
+    def _neighbours(self, Q: Any, k: int) -> da.Array:
         """The result of `query` as one lazy array of records: "distance", "row" and any "target"."""
         if Q is None:
             k = check_k(k, len(self) - 1, excluding_self=True)

@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from concurrent.futures import CancelledError
+from typing import Any, TypeVar
 
-from distributed import Client, Future
+from distributed import Client, Future, KilledWorker
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -27,9 +28,18 @@ def map_on_cluster(
         for item in items:
             under_way.append(client.submit(function, everywhere, item, pure=False))
             if len(under_way) > window:
-                yield under_way.popleft().result()
+                yield _result(under_way.popleft())
         while under_way:
-            yield under_way.popleft().result()
+            yield _result(under_way.popleft())
+
+
+def _result(job: Future) -> Any:
+    try:
+        return job.result()
+    except KilledWorker as error:
+        raise OSError("Every worker that took up the job died. They may need more memory.") from error
+    except CancelledError as error:
+        raise OSError("The cluster lost its scheduler or all of its workers during the job.") from error
 
 
 def _connect(address: str) -> Client:

@@ -35,7 +35,7 @@ class _ShardedVote:
 
     def _vote(self, Q: Any, decide: Decision, dtype: Any, columns: int | None = None) -> Any:
         needed = votes.neighbours_needed(self.weights, self.k, len(self.index) - (Q is None))
-        found = self.index.neighbours(Q, needed)
+        found = self.index._neighbours(Q, needed)
         weigh = partial(votes.weigh, k=self.k, weighting=self.weights, temperature=self.temperature)
         shape = {"drop_axis": 1} if columns is None else {"chunks": (found.chunks[0], (columns,))}
         meta = np.empty((0,) if columns is None else (0, 0), dtype)
@@ -45,7 +45,7 @@ class _ShardedVote:
 class ShardedClassifier(_ShardedVote):
     """Classify by the vote of the k nearest rows of a `ShardedIndex`, as `KNeighborsClassifier` would.
 
-    Local queries give NumPy arrays. Dask collections give lazy Dask arrays, and so does Q=None, which
+    Local queries give NumPy arrays. Dask collections give Dask arrays, and so does Q=None, which
     predicts each training row from the others.
 
     Parameters
