@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from nearkin.arrays import Integers
 from nearkin.tables.cells import flags, trimmed
-from nearkin.tables.layout import Layout, Row, is_caption
+from nearkin.tables.layout import SAMPLE_ROWS, Layout, Row, is_caption
 from nearkin.tables.table import Origin, Table, concatenate
 from nearkin.tables.text import counted, quote
 
@@ -58,7 +58,7 @@ def tidy(blocks: Iterable[Table], layout: Layout) -> Iterator[Table]:
     assert held is not None
     yield _checked(_without_footer(held))
     for what, count in skipped.items():
-        logger.info(f"{held.origin.source}: skipped {counted(count, what)}.")
+        logger.warning(f"{held.origin.source}: skipped {counted(count, what)}.")
 
 
 def _rows_like(block: Table, cells: Row) -> Integers:
@@ -96,9 +96,19 @@ def _is_footer(block: Table, row: int) -> bool:
         return False
     if _TOTAL.fullmatch(first):
         return pc.sum(pc.equal(block.columns[0], cells[0])).as_py() == 1
-    # In two columns, a single word with an empty cell beside it is an ordinary row.
-    could_be_data = len(cells) == 2 and cells[1] is not None and " " not in first
-    return is_caption([cell or "" for cell in cells]) and not could_be_data
+    if not is_caption([cell or "" for cell in cells]):
+        return False
+    # A row of full length is data if it starts as the rows above do, or is one word beside one empty cell.
+    is_word = len(cells) == 2 and " " not in first
+    return cells[-1] is None or not (is_word or _starts_like_data(block, row))
+
+
+def _starts_like_data(block: Table, row: int) -> bool:
+    """Whether a recent row with more to it has the same first cell, apart from its digits."""
+    recent = block.take(slice(max(0, row - SAMPLE_ROWS), row + 1))
+    shapes = pc.replace_substring_regex(trimmed(recent.columns[0]), r"\d+", "0")
+    alike = np.flatnonzero(flags(pc.equal(shapes, shapes[-1])))
+    return any(any(trimmed(column.take(alike)).to_pylist()) for column in recent.columns[1:])
 
 
 def _checked(block: Table) -> Table:

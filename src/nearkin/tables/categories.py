@@ -13,6 +13,7 @@ from nearkin.tables.table import Table
 from nearkin.tables.text import fold
 
 _WHOLE = re.compile(r"([+-]?\d+)[.,]0{1,2}")
+_REGIONS = {"APAC", "EMEA", "LATAM"}  # beside which NA is North America
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
 
 
@@ -73,8 +74,10 @@ def _missing_among(spellings: Sequence[str]) -> frozenset[str]:
     words = [word for word in spellings if word not in MISSING]
     pairs = [word for word in words if len(word) == 2 and word.isalpha()]
     labels = {"-", "--"} if "+" in words else set()
-    if 2 * len(pairs) > len(words):  # codes of countries or regions: NA is Namibia, or North America
+    if 2 * len(pairs) > len(words):  # codes of countries: NA is Namibia
         labels.add("NA" if pairs[0].isupper() else "na" if pairs[0].islower() else "Na")
+    if _REGIONS.intersection(words):
+        labels.add("NA")
     return MISSING - labels
 
 

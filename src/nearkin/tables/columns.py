@@ -24,6 +24,7 @@ class Kind(StrEnum):
     CATEGORY = "category"
     IDENTIFIER = "identifier"
     TEXT = "free text"
+    NESTED = "lists"
     EMPTY = "empty"
     IGNORED = "ignored"
 

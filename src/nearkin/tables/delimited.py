@@ -30,6 +30,7 @@ BLOCK_CHARACTERS = 8_000_000
 
 _SEPARATORS = "\t;|, "  # where several fit equally well, the earlier is the likelier
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_JSON = re.compile(r'[\s\[]*{\s*"')
 _SAMPLE_CHARACTERS = 2_000_000
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
@@ -91,6 +92,8 @@ class _Text:
                     f"{self._source}, line {number} has a NUL character. Either the file is damaged, "
                     "or it is not text, Parquet, xlsx, .npz or .npy."
                 )
+        if _JSON.match("".join(lines[:2])):
+            raise ValueError(f"{self._source} is JSON. Save it as CSV or Parquet.")
         self.separator = separator or _find_separator(lines)
         return self._rows(lines)
 
@@ -179,6 +182,9 @@ def _parse_regular(text: str, separator: str, layout: Layout) -> tuple[pa.Chunke
 
 def _find_separator(lines: Sequence[str]) -> str:
     """Of those that divide most lines alike, the one that sets the most numbers free."""
+    with_commas = [line.strip() for line in lines if "," in line]
+    if with_commas and "," not in lines[0] and all(map(is_number, with_commas)):
+        return ";"  # one name over numbers such as 1,5 is one column
     fits = {}
     for separator in _SEPARATORS:
         rows = _trial_rows(lines, separator)

@@ -23,6 +23,7 @@ _EXPECTED = {
 
 class Findings:
     def __init__(self) -> None:
+        self._read: Counter[str] = Counter()
         self._unread: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._stand_ins: dict[float, Counter[str]] = {}
@@ -32,12 +33,19 @@ class Findings:
         name, values = parsed.column.name, parsed.values
         if count := int(np.count_nonzero(parsed.unread)):
             self._unread[name] += count
-            self._examples.setdefault(name, describe_unread(table, parsed))
+            self._examples.setdefault(name, _describe_unread(table, parsed))
         for value in parsed.column.stand_ins if parsed.column.kind == Kind.NUMBER else ():
             if count := int(np.count_nonzero(found := values == value)):
                 self._stand_ins.setdefault(value, Counter())[name] += count
                 values = np.where(found, np.nan, values)
         return replace(parsed, values=values)
+
+    def check_mostly_read(self, table: Table, parsed: Parsed) -> None:
+        """Refuse a column that has so far held more words than values, before it is cleaned."""
+        name = parsed.column.name
+        self._read[name] += int(np.count_nonzero(~parsed.absent))
+        if parsed.unread.any() and self._unread[name] + parsed.unread.sum() > self._read[name]:
+            raise ValueError(f"{_describe_unread(table, parsed)}, which the column held in training.")
 
     def report(self) -> None:
         for name, count in list(self._unread.items())[:_MOST_NOTICES]:
@@ -53,7 +61,7 @@ class Findings:
             )
 
 
-def describe_unread(table: Table, parsed: Parsed) -> str:
+def _describe_unread(table: Table, parsed: Parsed) -> str:
     row, name = int(np.argmax(parsed.unread)), parsed.column.name
     cell = str(table.cell(row, name)).strip()
     return f"{table.locate(row, name)}: {quote(cell)} is not {_EXPECTED[parsed.column.kind]}"

@@ -111,7 +111,7 @@ def _counts_rows(name: str, values: Floats) -> bool:
 
 def _infer_words(table: Table, name: str) -> Parsed:
     if pa.types.is_nested(table.column(name).type):
-        return Parsed(Column(name, Kind.TEXT))
+        return Parsed(Column(name, Kind.NESTED))
     spellings, which = distinct(table.column(name))
     filled = ~flags(among(spellings, MISSING.union(table.origin.markers)))
     different, cells = np.count_nonzero(filled), np.count_nonzero(filled[which])

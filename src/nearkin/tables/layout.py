@@ -116,11 +116,13 @@ def _header_evidence(row: Row, below: Sequence[Row], expected: Expected) -> int:
 
 
 def _vote(cell: str, column: Sequence[str], counts_up: bool) -> int:
-    if column and 2 * sum(map(_is_value, column)) > len(column):
-        return 3 if not _is_value(cell) else 1 if counts_up else -1
+    """A word over numbers is the best sign of a header, and a word that recurs below the best against."""
+    over_values = 2 * sum(map(_is_value, column)) > len(column)
+    if over_values and _is_value(cell):
+        return 1 if counts_up else -1
     if fold(cell) in map(fold, column):
-        return -4
-    return int(len(column) >= 10 and 4 * len(set(column)) <= len(column))
+        return -3
+    return 4 if over_values else int(len(column) >= 10 and 4 * len(set(column)) <= len(column))
 
 
 def _counts_up(row: Row) -> bool:
@@ -135,7 +137,7 @@ def _counts_up(row: Row) -> bool:
     if len(numbers) < 2 or min(steps) <= 0:
         return False
     years = all(1900 <= number <= 2100 and number % 1 == 0 for number in numbers)
-    return years or len(numbers) >= 10 or (steps == {1} and len(numbers) >= 3 and numbers[0] in (0, 1))
+    return years or len(numbers) >= 10 or (steps == {1} and len(numbers) >= 3 and numbers[0] == 0)
 
 
 def _is_value(cell: str) -> bool:

@@ -15,6 +15,7 @@ from nearkin.tables.text import quote
 
 _GAPS = " \u00a0\u2009\u202f'’"
 _CURRENCY = f"[{_GAPS}]*(?:(?:US|R|A|C)?\\$|[€£¥₹₩₽₺]|\\b(?:USD|EUR|GBP|CHF)\\b)[{_GAPS}]*"
+_LARGEST = 1e150  # beyond this, squares overflow
 _WIDE_DIGIT = "[\uff10-\uff19]"
 _TIDYING = (
     (_CURRENCY, ""),
@@ -90,10 +91,10 @@ def check_numbers(table: Table, name: str, parsed: Measurements) -> None:
             f"{table.locate(row, name)}: the comma in {quote(table.cell(row, name))} may mark decimals or "
             "thousands. Say which with --decimal comma or --decimal point."
         )
-    if (row := first_true(np.isinf(parsed.values))) is not None:
+    if (row := first_true(np.abs(parsed.values) > _LARGEST)) is not None:
         cell = str(table.cell(row, name)).strip()
         raise ValueError(
-            f"{table.locate(row, name)}: {quote(cell)} is infinite, so it has no distance to anything. "
+            f"{table.locate(row, name)}: {quote(cell)} is too large to have a distance to anything. "
             f"Correct it, or pass --missing={cell}."
         )
 

@@ -5,14 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
-
 from nearkin.arrays import Array
 from nearkin.learn.features import Features
 from nearkin.tables.assemble import assemble, each_column, matrix_features
 from nearkin.tables.cells import trimmed
 from nearkin.tables.columns import MEASURED, USED, Column, Kind, parse_column
-from nearkin.tables.findings import Findings, describe_unread
+from nearkin.tables.findings import Findings
 from nearkin.tables.layout import Expected
 from nearkin.tables.options import Reading
 from nearkin.tables.read import Source, read_blocks
@@ -88,8 +86,8 @@ class Schema:
         notes = findings or Findings()
         parsed = each_column(lambda column: parse_column(table, column), self.inputs, len(table))
         for each in parsed:
-            if each.column.kind in MEASURED and each.unread.sum() > np.count_nonzero(~each.absent):
-                raise ValueError(f"{describe_unread(table, each)}, which the column held in training.")
+            if each.column.kind in MEASURED:
+                notes.check_mostly_read(table, each)
         features = assemble([notes.clean(table, each) for each in parsed], len(table))
         if findings is None:
             notes.report()
@@ -147,6 +145,7 @@ _HEADINGS = {
     Kind.CATEGORY: "Categories",
     Kind.IDENTIFIER: "Set aside as identifiers",
     Kind.TEXT: "Set aside as free text",
+    Kind.NESTED: "Set aside as lists or records",
     Kind.EMPTY: "Set aside as empty",
     Kind.IGNORED: "Set aside as asked",
 }

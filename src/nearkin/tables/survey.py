@@ -4,6 +4,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from nearkin.learn.features import Features
 from nearkin.tables.assemble import assemble, each_column, matrix_features
 from nearkin.tables.columns import USED, Column, Kind, Parsed
@@ -24,6 +26,8 @@ class Survey:
     schema: Schema
     features: Features
     target: Parsed | None
+    gaps: dict[str, int]
+    """How many values are missing, for each input column that lacks any."""
 
 
 def survey(table: Table, roles: Roles, target: str | None, task: str | None) -> Survey:
@@ -51,7 +55,8 @@ def survey(table: Table, roles: Roles, target: str | None, task: str | None) -> 
 
     schema = _schema(table, [parsed[name].column for name in table.names], target, roles)
     features = features or assemble([parsed[name] for name in others], len(table))
-    return Survey(schema, features, parsed[target] if target else None)
+    gaps = {name: count for name in others if (count := int(np.count_nonzero(parsed[name].absent)))}
+    return Survey(schema, features, parsed[target] if target else None, gaps)
 
 
 def _decided_kinds(table: Table, roles: Roles, target: str | None) -> dict[str, Kind]:

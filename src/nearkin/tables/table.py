@@ -67,6 +67,8 @@ class Table:
 
     def find(self, name: Name) -> str:
         """The column that a user means by a name, or by a number counting from 1."""
+        if np.ndim(name):
+            raise ValueError("Name one column of the table here. Its values belong in the table itself.")
         text = str(name).strip()
         if found := self.lookup(text):
             return found

@@ -124,6 +124,9 @@ def read_dataset(
     found = survey(table, roles, _target_name(table, target, roles) if labelled else None, task)
     header = "" if table.origin.has_header or found.schema.is_array else ", with no header"
     logger.info(f"{table.origin.source}: {counted(len(table), 'row')}{header}\n{found.schema.summary()}")
+    if found.gaps:
+        worst = sorted(found.gaps, key=found.gaps.__getitem__, reverse=True)
+        logger.info(f"Missing values: {sum(found.gaps.values()):,} in {listing(worst)}")
     dataset = Dataset(found.features, None, found.schema, table, reading)
     if found.target is None:
         return dataset
