@@ -11,6 +11,7 @@ from nearkin.learn.embedding import Embedding, fractions, gap_sizes
 from nearkin.learn.features import Features
 from nearkin.learn.learned import LearnedEmbedding
 from nearkin.search.index import Index
+from nearkin.search.neighbours import Neighbours
 
 _USUAL_ROWS = 500
 
@@ -27,6 +28,9 @@ class Space:
     def index(self) -> Index:
         """For a query or two, which would never repay building a tree or loading compiled code."""
         return Index(self.embedding.apply(self.features), self.metric, engine="numpy")
+
+    def nearest(self, query: Features, k: int) -> Neighbours:
+        return self.index.query(self.embedding.apply(query), k)
 
     def amounts(self, query: Features, rows: Integers) -> Floats:
         """What each column adds to the distance from one query to each of these rows."""

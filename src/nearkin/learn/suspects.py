@@ -30,9 +30,11 @@ def doubtful_labels(labels: Integers, neighbours: Integers) -> Suspects:
     places = np.clip(np.bincount(labels)[labels] - 1, 1, k)
     support = agreeing.sum(axis=1) / places
     rows = np.flatnonzero(support < 0.5)
-    rivals = np.where(agreeing[rows], -1, votes[rows])
-    counts = np.stack([(rivals == rivals[:, [place]]).sum(axis=1) for place in range(k)], axis=1)
-    counts[rivals < 0] = 0
+    rivals = np.where(agreeing[rows], -1, votes[rows]).astype(np.int64)
+    _, which, tallies = np.unique(
+        rivals * len(labels) + rows[:, None], return_inverse=True, return_counts=True
+    )
+    counts = np.where(rivals < 0, 0, tallies[which])
     suggested = rivals[np.arange(len(rows)), counts.argmax(axis=1)]
     rival_support = counts.max(axis=1) / k
     order = np.lexsort((-rival_support, support[rows]))

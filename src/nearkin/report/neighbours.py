@@ -52,7 +52,7 @@ def plot_neighbours(result: Neighbourhood, ax: Axes | None = None) -> Axes:
 def _surroundings(result: Neighbourhood) -> tuple[Integers, Floats]:
     """The neighbours, then some rows beyond them."""
     count = min(len(result.rows) + _BYSTANDERS, len(result.table))
-    [distances], [rows] = result.space.index.query(result.space.embedding.apply(result.query_features), count)
+    [distances], [rows] = result.space.nearest(result.query_features, count)
     beyond = (distances >= result.distances[-1]) & ~np.isin(rows, result.rows)
     return np.append(result.rows, rows[beyond]), np.append(result.distances, distances[beyond])
 

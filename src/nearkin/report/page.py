@@ -13,7 +13,6 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nearkin import __version__
 from nearkin.report import verdict
 from nearkin.report.charts import plot_errors, plot_importance, plot_scores
 from nearkin.report.files import themed
@@ -28,7 +27,7 @@ from nearkin.workflows.summary import score_label, score_text
 SLIDER_KS = (1, 2, 3, 5, 8, 12, 20, 30, 50, 75)
 HARDEST_ROWS = 10
 MOST_COLUMNS = 12
-MOST_CLASSES = 30
+WEAKEST_CLASSES = 10
 
 
 def check_report_path(path: FilePath, inputs: Iterable[object] = ()) -> None:
@@ -62,14 +61,14 @@ def render(result: Evaluation) -> str:
         charts = {"scores": plot_scores, "errors": plot_errors, "importance": plot_importance}
         pictures = {name: _chart(plot, result) for name, plot in charts.items()}
         slider = _slider(result)
+    scored = [pair for pair in (result.per_class or {}).items() if pair[1]["rows"]]
     return environment.get_template("page.html").render(
         result=result,
         verdict=verdict.sentences(result),
         pictures=pictures,
         slider=slider,
         hardest=_hardest_rows(result),
-        weakest=sorted((result.per_class or {}).items(), key=lambda pair: pair[1]["recall"])[:MOST_CLASSES],
-        version=__version__,
+        weakest=sorted(scored, key=lambda pair: pair[1]["recall"])[:WEAKEST_CLASSES],
     )
 
 
@@ -86,6 +85,8 @@ def _slider(result: Evaluation) -> dict[str, Any]:
     ax = figure.subplots()
     regions.draw_rows(ax)
     regions.dots.add_key(ax, above=True)
+    if key := ax.get_legend():
+        figure.set_figheight(4.2 + key.get_window_extent().height / figure.dpi)
     for k in regions.ks:
         regions.draw_layer(ax, k)
     return {

@@ -86,7 +86,7 @@ def flatten(result: Evaluation) -> Plane:
     note = f"A model of two of the {width:,} columns, which leaves out the other {width - 2:,}."
     planes = [
         plane(filled[:, [places[name] for name in pair]], pair, settings.scale, note)
-        for pair in combinations(telling[:_PAIRED_COLUMNS], 2)
+        for pair in combinations(sorted(telling[:_PAIRED_COLUMNS], key=numeric.index), 2)
     ]
     points, kept = principal_directions(Embedding.fit(features, settings.scale).apply(features))
     note = f"A model of two blends of the columns, which leaves out {1 - kept:.0%} of their variation."

@@ -16,14 +16,13 @@ from nearkin.tables.table import Table
 from nearkin.tables.text import counted
 from nearkin.workflows.result import (
     LONGEST_CELL,
-    MOST_COLUMNS,
     Result,
     beside,
-    leading_columns,
     printed,
     written,
 )
 
+_PRINTED_COLUMNS = 8
 _NAMED_COLUMNS = 2
 _LEAST_SHARE = 0.005
 
@@ -86,8 +85,7 @@ class Neighbourhood(Result):
         return {"distance": self.distances}
 
     def _values_text(self) -> str:
-        measures, inputs = self._measures(), self.space.features.names
-        names = leading_columns(self.schema, inputs, np.add(*self.contrast).sum(axis=0))
+        measures, names, width = self._measures(), self._printed_columns(), len(self.schema.inputs)
         figures = [
             map(number if name == "distance" else "{:.1%}".format, measures[name]) for name in measures
         ]
@@ -100,9 +98,19 @@ class Neighbourhood(Result):
             ],
             "r" * (1 + len(measures)),
         )
-        if len(inputs) > MOST_COLUMNS:
-            text += f"\nThese are the {MOST_COLUMNS} most telling of {len(inputs):,} columns."
+        if width > _PRINTED_COLUMNS:
+            text += f"\nThese are the {_PRINTED_COLUMNS} most telling of {width:,} columns."
         return text
+
+    def _printed_columns(self) -> list[str]:
+        """The id, the target, and the inputs that have most to do with being near or far."""
+        merits = dict(zip(self.space.features.names, np.add(*self.contrast).sum(axis=0), strict=True))
+        inputs = [column.name for column in self.schema.inputs]
+        best = sorted(inputs, key=lambda name: -merits.get(name, -1))[:_PRINTED_COLUMNS]
+        return [
+            *filter(None, [self.schema.identifier, self.schema.target_name]),
+            *sorted(best, key=inputs.index),
+        ]
 
     def _columns_text(self) -> str:
         rows = zip(self.neighbours.lines, *self.contrast, strict=True)

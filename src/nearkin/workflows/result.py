@@ -1,5 +1,6 @@
 """What the results of explain, similar, recommend and audit have in common."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from numbers import Integral
@@ -7,16 +8,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from nearkin.arrays import Array
 from nearkin.tables.cells import trimmed
 from nearkin.tables.display import shortened
 from nearkin.tables.schema import Schema
 from nearkin.tables.table import Table, distinct_names
 from nearkin.tables.text import quote
 
-MOST_COLUMNS = 8
-"""How many of a wide table's columns are printed. `to_table` has them all."""
 LONGEST_CELL = 40
+
+_LONG_FRACTION = re.compile(r"-?\d+\.\d{8,}(e[-+]?\d+)?")
 
 
 class Result(ABC):
@@ -53,18 +53,11 @@ def written(rows: Table, names: Sequence[str] | None = None) -> list[dict[str, s
 def printed(rows: Table, names: Sequence[str]) -> list[list[str]]:
     """Each row's cells as text that fits in a column. One that the table lacks is blank."""
     records = written(rows, [name for name in names if name in rows.positions])
-    return [[shortened(record.get(name, ""), LONGEST_CELL) for name in names] for record in records]
+    return [[_fitted(record.get(name, "")) for name in names] for record in records]
 
 
-def leading_columns(schema: Schema, names: Sequence[str] = (), merits: Array | None = None) -> list[str]:
-    """The id, the target and the inputs to print: all of them, or the named ones with the most merit."""
-    inputs = [column.name for column in schema.inputs]
-    best = inputs if merits is None else [names[place] for place in (-merits).argsort(kind="stable")]
-    kept = set(best[:MOST_COLUMNS])
-    return [
-        *filter(None, [schema.identifier, schema.target_name]),
-        *(name for name in inputs if name in kept),
-    ]
+def _fitted(cell: str) -> str:
+    return f"{float(cell):.7g}" if _LONG_FRACTION.fullmatch(cell) else shortened(cell, LONGEST_CELL)
 
 
 def row_name(row: Table, schema: Schema) -> str:
