@@ -31,12 +31,13 @@ def encoder(table: pd.DataFrame) -> ColumnTransformer:
 
 
 def fit(table: pd.DataFrame) -> Pipeline:
-    return make_pipeline(encoder(table), KNeighborsClassifier(K, weights="distance", n_jobs=-1)).fit(
+    return make_pipeline(encoder(table), KNeighborsClassifier(K, weights="distance")).fit(
         table, table[TARGET]
     )
 
 
 def predict(pipeline: Pipeline, new: pd.DataFrame) -> pd.DataFrame:
+    pipeline[-1].n_jobs = -1 if len(new) > 1000 else 1  # starting threads costs more than a small job
     shares = pipeline.predict_proba(new)
     return new.assign(prediction=pipeline.classes_[shares.argmax(axis=1)], probability=shares.max(axis=1))
 

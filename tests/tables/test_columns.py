@@ -52,6 +52,13 @@ def test_kinds(name, cells, kind):
     assert read(cells, name).schema.columns[0].kind == kind
 
 
+@pytest.mark.parametrize(("repeats", "kind"), [(1, Kind.IDENTIFIER), (3, Kind.CATEGORY)])
+def test_a_long_column_is_an_identifier_only_if_its_values_do_not_repeat(repeats, kind):
+    rows = np.arange(12_000)
+    dataset = read_dataset({"code": [f"c{row // repeats}" for row in rows], "x": rows % 7, "y": rows % 2})
+    assert dataset.schema.columns[0].kind == kind
+
+
 @pytest.mark.parametrize(
     ("option", "kind"),
     [("numeric", Kind.NUMBER), ("categorical", Kind.CATEGORY), ("ignore", Kind.IGNORED)],

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -15,7 +14,7 @@ COMMANDS = ("evaluate", "fit", "predict", "explain", "similar", "recommend", "au
 BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
-for name in filter(lambda name: find_spec(f"nearkin.cli.{name}"), COMMANDS):
+for name in COMMANDS:
     app.command()(getattr(import_module(f"nearkin.cli.{name}"), name))
 
 

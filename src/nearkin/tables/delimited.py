@@ -125,7 +125,8 @@ class _Text:
                 lines.append(line)
                 yield line
 
-        count, done, rows = len(lines), 0, []
+        count, done = len(lines), 0
+        rows: list[NumberedRow] = []
         parse = partial(_reader, separator=self.separator, padded=_is_padded("".join(lines), self.separator))
         reader = parse(chain(lines[:count], more()))
         try:

@@ -21,7 +21,7 @@ def from_object(source: Any, origin: Origin) -> Table:
     if isinstance(source, np.ndarray):
         return from_array(source, None, origin)
     if hasattr(source, "iloc") and source.ndim == 2:
-        columns = [_column(source.iloc[:, position]) for position in range(source.shape[1])]
+        columns = [_column(values) for _, values in source.items()]
         has_header = list(source.columns) != list(range(source.shape[1]))
         return _table(source.columns, columns, replace(origin, has_header=has_header))
     if hasattr(source, "iloc"):

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from math import isqrt
 
 import numpy as np
 import pyarrow as pa
@@ -112,7 +113,7 @@ def _counts_rows(name: str, values: Floats) -> bool:
 def _infer_words(table: Table, name: str) -> Parsed:
     if pa.types.is_nested(table.column(name).type):
         return Parsed(Column(name, Kind.NESTED))
-    spellings, which = distinct(table.column(name))
+    spellings, which = _unrepeated_sample(table.column(name)) or distinct(table.column(name))
     filled = ~flags(among(spellings, MISSING.union(table.origin.markers)))
     different, cells = np.count_nonzero(filled), np.count_nonzero(filled[which])
     if not different:
@@ -127,6 +128,18 @@ def _infer_words(table: Table, name: str) -> Parsed:
     if _are_truths(parsed.column.levels):
         return parse_column(table, Column(name, Kind.BOOLEAN))
     return parsed
+
+
+def _unrepeated_sample(cells: pa.ChunkedArray) -> tuple[pa.Array, Array] | None:
+    """What `distinct` gives for a sample with no repeats, which spares a long column of ids the full count.
+
+    If each value stood in the column just twice, a sample of this size would have 50 repeats on average.
+    """
+    size = 10 * isqrt(len(cells))
+    if 10 * size > len(cells):
+        return None
+    spellings, which = distinct(cells.take(np.random.default_rng(0).choice(len(cells), size, replace=False)))
+    return (spellings, which) if len(spellings) == size else None
 
 
 def _are_truths(levels: tuple[str, ...]) -> bool:

@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearkin.arrays import Flags, Floats
-from nearkin.tables.cells import MISSING_MEASUREMENT, among, distinct, first_true, flags, matches, trimmed
+from nearkin.tables.cells import (
+    MISSING_MEASUREMENT,
+    among,
+    as_text,
+    distinct,
+    first_true,
+    flags,
+    matches,
+    trimmed,
+)
 from nearkin.tables.table import Table
 from nearkin.tables.text import quote
 
@@ -66,6 +75,8 @@ def parse_numbers(cells: pa.ChunkedArray, markers: tuple[str, ...], decimal: str
     """Read a column. `decimal` decides 1,234 only if the column's other cells do not."""
     if is_numeric(cells.type):
         parsed = _plain(cells.cast(pa.float64(), safe=False))
+    elif not markers and (clean := _parse_plain(as_text(cells), decimal)):
+        return clean
     else:
         text = trimmed(cells)
         text = pc.if_else(among(text, MISSING_MEASUREMENT.union(markers)), None, text)

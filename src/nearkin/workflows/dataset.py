@@ -24,7 +24,7 @@ from nearkin.tables.text import closest, counted, listing, quote
 
 logger = logging.getLogger("nearkin")
 
-_FOR_ARRAYS = {"scale": "none", "column_weights": "equal"}
+_FOR_ARRAYS: dict[str, Any] = {"scale": "none", "column_weights": "equal"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +93,11 @@ def prepare(
     """The training rows and the model's settings, from all the options of `fit`."""
     model = take_options(Settings, options)
     # A slip in an option should not wait for a large file to be read. The score depends on the task.
-    Settings(**model | {"score": None})
+    Settings(**{name: value for name, value in model.items() if name != "score"})
     dataset = read_dataset(data, target, aside=aside, task=model.get("task"), **options)
-    defaults = _FOR_ARRAYS if dataset.schema.is_array else {}
-    return dataset, Settings(**defaults | model | ({"task": dataset.task} if dataset.task else {}))
+    if dataset.task:
+        model["task"] = dataset.task
+    return dataset, Settings(**_FOR_ARRAYS | model if dataset.schema.is_array else model)
 
 
 def read_dataset(
