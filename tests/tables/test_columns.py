@@ -44,7 +44,8 @@ def target(cells, **options):
         ("customer_id", [997 * i % 1009 for i in range(COUNT)], Kind.IDENTIFIER),
         ("store_id", [11, 25, 31], Kind.CATEGORY),
         ("year", list(range(1950, 1950 + COUNT)), Kind.NUMBER),
-        ("acid", NOISE, Kind.NUMBER),
+        ("amount_paid", [997 * i % 1009 for i in range(COUNT)], Kind.NUMBER),
+        ("custid", [7 * i % COUNT for i in range(COUNT)], Kind.IDENTIFIER),
         ("x", [f"came back {i} days late with a dent" for i in range(COUNT)], Kind.TEXT),
     ],
 )

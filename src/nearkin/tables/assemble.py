@@ -11,7 +11,7 @@ from nearkin.search import threads
 from nearkin.tables.columns import MEASURED, Kind, Parsed
 from nearkin.tables.table import Table
 
-_ROWS_WORTH_THREADS = 20_000
+_ROWS_WORTH_THREADS = 5_000
 _CACHED_CELLS = 32_768
 
 _Item = TypeVar("_Item")

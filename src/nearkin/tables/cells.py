@@ -25,6 +25,8 @@ MISSING_MEASUREMENT = MISSING | {
 
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells of any type as text, with nothing in place of null."""
+    if pa.types.is_string(cells.type) and not cells.null_count:
+        return cells
     if pa.types.is_timestamp(cells.type) or pa.types.is_time(cells.type):
         cells = pc.replace_substring_regex(cells.cast(pa.string()), r"\.0+(\D|$)", r"\1")
     try:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 from math import isqrt
 
 import numpy as np
@@ -10,10 +11,10 @@ import pyarrow.compute as pc
 
 from nearkin.arrays import Array, Floats
 from nearkin.tables.categories import code_spellings, find_levels, label_key
-from nearkin.tables.cells import MISSING, among, distinct, flags, trimmed
+from nearkin.tables.cells import MISSING, MISSING_MEASUREMENT, among, distinct, flags, trimmed
 from nearkin.tables.columns import TRUTHS, Column, Kind, Parsed, parse_column
 from nearkin.tables.dates import check_dates, is_temporal, looks_like_date, parse_dates
-from nearkin.tables.numbers import Measurements, check_numbers, is_numeric, parse_numbers
+from nearkin.tables.numbers import Measurements, check_numbers, is_number, is_numeric, parse_numbers
 from nearkin.tables.table import Table
 from nearkin.tables.text import listing, quote
 
@@ -22,7 +23,10 @@ FEW_LEVELS = 20
 
 _SAMPLE = 200
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^(id[\W_]|unnamed: 0$))|[a-z](Id|ID)$")
-_COUNTER_NAME = re.compile(r"(?i)id$|(^|[\W_])(no|nr|key)\.?$|^(index|idx|row\w*|#|column1)$")
+_COUNTER_NAME = re.compile(
+    r"(?i)(^|[\W_])(no|nr|key)\.?$|^(index|idx|row([\W_]?(id|no|num|number|name)s?)?|#)$"
+)
+_VAGUE_NAME = re.compile(r"(?i)id$|^column1$")  # custid, but also paid
 _TIME_NAME = re.compile(r"(?i)year|month|week|day|hour|time|age|^t$")
 _REMARK_NAME = re.compile(r"(?i)comment|remark|note|description")
 
@@ -52,15 +56,10 @@ def infer_measurement(table: Table, name: str) -> Parsed | None:
         return None
     if is_numeric(cells.type) or is_temporal(cells.type):
         return _measure(table, name, Kind.DATE if is_temporal(cells.type) else Kind.NUMBER)
-    sample = trimmed(cells.take(np.arange(0, len(cells), max(1, len(cells) // _SAMPLE))))
-    words = sample.filter(pc.invert(among(sample, MISSING)))
-    # A column that is mostly gaps may show nothing in the sample.
-    if len(words) >= 10 and not pc.any(pc.match_substring_regex(words, r"\p{Nd}")).as_py():
-        return None
-    if parsed := _measure(table, name, Kind.NUMBER):
-        return parsed
-    dated = not len(words) or any(map(looks_like_date, words[:20].to_pylist()))
-    return _measure(table, name, Kind.DATE) if dated else None
+    for kind, fits in ((Kind.NUMBER, is_number), (Kind.DATE, looks_like_date)):
+        if _may_hold(cells, fits, table.origin.markers) and (parsed := _measure(table, name, kind)):
+            return parsed
+    return None
 
 
 def force_number(table: Table, name: str) -> Parsed:
@@ -72,6 +71,15 @@ def force_number(table: Table, name: str) -> Parsed:
 
 def force_category(table: Table, name: str) -> Parsed:
     return _categorise(table, name, *distinct(table.column(name)))
+
+
+def _may_hold(cells: pa.ChunkedArray, fits: Callable[[str], bool], markers: tuple[str, ...]) -> bool:
+    """Whether any of a sample of cells fits. A column that is mostly gaps gets the benefit of the doubt."""
+    if fits(str(cells[0].as_py())):
+        return True
+    sample = trimmed(cells.take(np.arange(0, len(cells), max(1, len(cells) // _SAMPLE))))
+    words = sample.filter(pc.invert(among(sample, MISSING_MEASUREMENT.union(markers))))
+    return 20 * len(words) < len(sample) or any(map(fits, words.unique().to_pylist()))
 
 
 def _measure(table: Table, name: str, kind: Kind, lenient: bool = False) -> Parsed | None:
@@ -105,8 +113,9 @@ def _counts_rows(name: str, values: Floats) -> bool:
     """Whether whole numbers just number the rows: 1, 2, 3 in order, or all different under a name like No."""
     if len(values) < FEW_LEVELS or np.any(values[:_SAMPLE] % 1 != 0):
         return False
-    if _COUNTER_NAME.search(name) and len(np.unique(values)) == len(values):
-        return not name.startswith("column") or float(np.ptp(values)) < 2 * len(values)
+    is_named = _COUNTER_NAME.search(name) or (_VAGUE_NAME.search(name) and np.ptp(values) < 2 * len(values))
+    if is_named and len(np.unique(values)) == len(values):
+        return True
     return not _TIME_NAME.search(name) and bool(np.all(np.diff(values) == 1))
 
 

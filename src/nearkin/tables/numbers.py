@@ -59,6 +59,8 @@ class Measurements:
 
 
 def is_number(cell: str) -> bool:
+    if _point_number(cell):
+        return True
     for pattern, replacement in _TIDYING_STEPS:
         cell = pattern.sub(replacement, cell)
     return bool(_point_number(cell) or _comma_number(cell))

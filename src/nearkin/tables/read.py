@@ -12,11 +12,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearkin.store.archive import MANIFEST
 from nearkin.tables import limits
+from nearkin.tables.cells import flags
 from nearkin.tables.frames import from_object, read_numpy
 from nearkin.tables.layout import Expected
 from nearkin.tables.options import DECIMAL_MARKS, Reading
@@ -146,7 +148,7 @@ def _unpack(packed: Path, unpacked: Path, name: str) -> None:
 def _check_cell_lengths(block: Table) -> None:
     for name, cells in zip(block.names[block.matrix_width :], block.columns, strict=True):
         is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-        if is_text and (pc.max(pc.binary_length(cells)).as_py() or 0) > limits.LONGEST_CELL:
-            row = pc.index(pc.greater(pc.utf8_length(cells), limits.LONGEST_CELL), True).as_py()
-            if row >= 0:
-                raise limits.cell_too_long(block.locate(row, name))
+        if is_text and cells.get_total_buffer_size() > limits.LONGEST_CELL:
+            for row in np.flatnonzero(flags(pc.greater(pc.binary_length(cells), limits.LONGEST_CELL))):
+                if len(block.cell(row, name)) > limits.LONGEST_CELL:
+                    raise limits.cell_too_long(block.locate(row, name))
