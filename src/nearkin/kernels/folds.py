@@ -80,3 +80,8 @@ def loosened(key: float) -> float:
 @inline
 def length_of(fold: Fold, key: Any) -> Any:
     return square_root(key) if is_a(fold, Squares) else key
+
+
+@inline
+def key_of_length(fold: Fold, length: Any) -> Any:
+    return length * length if is_a(fold, Squares) else length

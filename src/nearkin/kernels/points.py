@@ -30,6 +30,15 @@ class Points(NamedTuple):
         raw.flags.writeable = False  # Numba would compile again for an array that is writable.
         return cls(raw, rows.itemsize, rows.shape[1], _NO_DIVISORS if divisors is None else divisors)
 
+    def part(self, rows: slice | Array) -> "Points":
+        raw = self.raw[rows]
+        raw.flags.writeable = False
+        return self._replace(raw=raw, divisors=self.divisors[rows] if self.divisors.size else self.divisors)
+
+    def values(self) -> Floats:
+        stored = self.raw.view({1: np.uint8, 4: np.float32, 8: np.float64}[self.item_size])
+        return stored / self.divisors[:, None] if self.divisors.size else stored.astype(np.float64)
+
 
 def padded(width: int) -> int:
     """The length of a buffer for one row."""
@@ -74,12 +83,17 @@ def exact_key(fold: Fold, points: Points, row: int, query: Floats) -> float:
 
 
 @inline
-def rough_key(fold: Fold, points: Points, row: int, query: Floats) -> float:
-    """The same sum in a quicker order, so within SLACK of the exact key."""
-    keys = filled(0.0, LANES)
-    for column in range(0, points.width, LANES):
-        keys = fold_in_roughly(fold, keys, read(points, row, column) - load(query, column, LANES))
-    return fold_lanes(fold, keys)
+def checked_key(fold: Fold, points: Points, row: int, query: Floats, limit: float) -> float:
+    """The exact key, or any value beyond the limit if the row is. Adding in any order is much quicker."""
+    if points.width > LANES:
+        keys = others = filled(0.0, LANES)
+        for column in range(0, points.width, LANES):
+            gaps = read(points, row, column) - load(query, column, LANES)
+            keys, others = others, fold_in_roughly(fold, keys, gaps)  # Two chains, so neither waits.
+        rough = fold_lanes(fold, maximum(keys, others) if is_a(fold, Largest) else keys + others)
+        if rough > limit:
+            return rough
+    return exact_key(fold, points, row, query)
 
 
 @kernel

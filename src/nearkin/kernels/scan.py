@@ -3,7 +3,7 @@
 from nearkin.arrays import Floats
 from nearkin.kernels.compiler import kernel
 from nearkin.kernels.folds import Fold
-from nearkin.kernels.points import Points, exact_key, read_row, rough_key
+from nearkin.kernels.points import Points, checked_key, read_row
 from nearkin.kernels.pool import Job, Pool, deliver, first_limit, next_look, tighten
 
 
@@ -16,9 +16,9 @@ def scan(
         read_row(queries, query, buffer)
         count, look, limit = 0, k, first_limit(fold, job, query)
         for row in range(len(points.raw)):
-            if rough_key(fold, points, row, buffer) <= limit:
-                pool.keys[count], pool.rows[count] = exact_key(fold, points, row, buffer), row
-                count += 1
+            key = checked_key(fold, points, row, buffer, limit)
+            if key <= limit:
+                pool.keys[count], pool.rows[count], count = key, row, count + 1
                 if count >= look:
                     count, limit = tighten(fold, pool, spare, count, k, limit)
                     look = next_look(count, k)

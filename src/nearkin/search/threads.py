@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from nearkin.search import progress
 
@@ -29,6 +29,16 @@ def spans(count: int, size: int) -> list[slice]:
     """Cut range(count) into slices of `size` items, or of one if `size` is less."""
     size = max(size, 1)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def shares(count: int, smallest: int, largest: int, n_jobs: int | None) -> list[slice]:
+    """Cut range(count) into a few equal spans for each thread, as far as the limits on their size allow."""
+    if count <= min(smallest, largest):
+        return [slice(0, count)]
+    threads = thread_count(n_jobs)
+    size = max(min(max(count // (4 * threads), smallest), largest), 1)
+    parts = -(-count // (size * threads)) * threads
+    return spans(count, -(-count // parts))
 
 
 @cache
@@ -84,3 +94,19 @@ class ForkSafeLock:
 
     def __call__(self) -> threading.Lock:
         return self._by_process.setdefault(os.getpid(), threading.Lock())
+
+
+class PerThread(Generic[Item]):
+    """Working space that each thread makes once, and reuses for all its tasks."""
+
+    def __init__(self, make: Callable[[], Item]) -> None:
+        self._make = make
+        self._by_thread: dict[int, Item] = {}
+
+    def get(self) -> Item:
+        if (thread := threading.get_ident()) not in self._by_thread:
+            self._by_thread[thread] = self._make()
+        return self._by_thread[thread]
+
+    def all(self) -> list[Item]:
+        return list(self._by_thread.values())

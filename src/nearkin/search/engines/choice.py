@@ -4,11 +4,16 @@ from nearkin.arrays import Array, Floats
 from nearkin.kernels.points import Points
 from nearkin.search.engines.base import fold_for
 from nearkin.search.engines.scan import ScanEngine
+from nearkin.search.engines.screen import ScreenEngine
 from nearkin.search.engines.tree import TreeEngine
 from nearkin.search.neighbours import Searcher
 from nearkin.search.norms import Norm
 from nearkin.search.plan import Plan
 from nearkin.search.threads import ForkSafeLock
+
+
+def cell_count(rows: int, queries: int) -> int:
+    return int(max(min(rows**0.5 / 2, queries / 48, 512), 1))
 
 
 class Engines:
@@ -26,5 +31,10 @@ class Engines:
         if self._built is None:
             with self._building():
                 if self._built is None:
-                    self._built = TreeEngine.build(self._points, self._fold, self._plan)
+                    n, d = len(self._points.raw), self._points.width
+                    if self._plan.engine == "tree" or (self._plan.engine == "auto" and d <= 5):
+                        self._built = TreeEngine.build(self._points, self._fold, self._plan)
+                    else:
+                        cells = cell_count(n, queries if first else n)
+                        self._built = ScreenEngine.build(self._points, self._fold, self._plan, cells)
         return self._built

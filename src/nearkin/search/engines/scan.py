@@ -30,10 +30,9 @@ class ScanEngine:
 
         def search(span: slice) -> Neighbours:
             def among(rows: slice) -> Neighbours:
-                points = self._points._replace(
-                    raw=self._points.raw[rows], divisors=self._points.divisors[rows]
+                return self._scan(self._points.part(rows), queries[span], k, ceilings[span]).shifted(
+                    rows.start
                 )
-                return self._scan(points, queries[span], k, ceilings[span]).shifted(rows.start)
 
             return merge_nearest(threads.run(among, row_spans, self._plan.n_jobs), k)
 

@@ -1,0 +1,79 @@
+"""The screen: rows in cells, as byte codes that rule most of them out. For all but the narrowest data."""
+
+from typing import Self
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats
+from nearkin.kernels import screen_build, screen_search
+from nearkin.kernels.cells import Cells, Places
+from nearkin.kernels.folds import Fold
+from nearkin.kernels.points import Points, padded
+from nearkin.kernels.screen_build import BLOCK, STRIP, Screen
+from nearkin.kernels.screen_search import Workspace
+from nearkin.kernels.tile import GROUP, aligned
+from nearkin.search import threads
+from nearkin.search.engines import centres
+from nearkin.search.engines.base import frozen, grouped, new_job
+from nearkin.search.neighbours import Neighbours
+from nearkin.search.plan import Plan
+
+_BLOCK_BYTES = 2**18
+_PACKED_VALUES = 2**18
+_BATCH_BYTES = 2**23
+_LARGEST_BATCH = 1024
+_TASK_VALUES = 2**33
+"""The most codes that a batch of queries could read, were nothing pruned."""
+
+
+class ScreenEngine:
+    def __init__(self, cells: Cells, screen: Screen, points: Points, fold: Fold, plan: Plan) -> None:
+        self._cells, self._screen = frozen(cells), frozen(screen)
+        self._points = points
+        self._fold = fold
+        self._plan = plan
+
+    @classmethod
+    def build(cls, points: Points, fold: Fold, plan: Plan, cell_count: int) -> Self:
+        cells, places = centres.divide(fold, points, cell_count, plan.n_jobs)
+        return cls(cells, _packed(fold, cells, points, places, plan.n_jobs), points, fold, plan)
+
+    def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
+        job, points, n_jobs = new_job(k, ceilings), Points.of(queries), self._plan.n_jobs
+        per_query = 8 * points.width + 20 * (len(self._cells.centres) + 2 * k + 160)
+        most = min(
+            _LARGEST_BATCH, _BATCH_BYTES // per_query, max(_TASK_VALUES // self._screen.codes.nbytes, GROUP)
+        )
+        spans = threads.shares(len(queries), min(8 * GROUP, most), most, n_jobs)
+        if len(spans) > 1:  # Queries from one cell visit much the same cells, and so fill their groups.
+            order = grouped(centres.place(self._fold, self._cells, points, n_jobs)[0].homes)
+        else:
+            order = np.arange(len(queries), dtype=np.int32)
+        spaces = threads.PerThread(lambda: Workspace.allocate(spans[0].stop, k, self._cells))
+
+        def search(span: slice) -> None:
+            index = self._fold, self._cells, self._screen, self._points
+            screen_search.search(*index, points, order[span], job, spaces.get())
+
+        threads.run(search, spans, n_jobs, "Searching")
+        return Neighbours(job.distances, job.rows)
+
+
+def _packed(fold: Fold, cells: Cells, points: Points, places: Places, n_jobs: int | None) -> Screen:
+    count, words = len(points.raw), -(-points.width // 4)
+    rows = grouped(places.homes.astype(np.int64) << 22 | places.radii.view(np.int64) >> 41)
+    blocks = np.empty(count // STRIP + len(cells.centres), BLOCK)
+    most = min(max(_BLOCK_BYTES // (4 * words), 1024), 4096) // STRIP * STRIP
+    blocks = blocks[: screen_build.cut_blocks(rows, places.homes, places.radii, most, blocks)].copy()
+    strips = int(blocks["strip"][-1] + -(-blocks["size"][-1] // STRIP))
+    first_blocks = np.searchsorted(blocks["cell"], np.arange(len(cells.centres) + 1))
+    codes, norms = aligned((strips, words, STRIP), np.int32), aligned((strips, STRIP), np.float32)
+    screen = Screen(blocks, first_blocks, rows, codes, norms)
+
+    def pack(span: slice) -> None:
+        buffer, spare = np.empty(padded(points.width)), np.empty(padded(points.width) // 2, np.int32)
+        screen_build.pack(fold, cells, points, places, screen._replace(blocks=blocks[span]), buffer, spare)
+
+    per_task = _PACKED_VALUES * len(blocks) // (count * (points.width + 16))
+    threads.run(pack, threads.shares(len(blocks), per_task, 64 * per_task, n_jobs), n_jobs)
+    return screen
