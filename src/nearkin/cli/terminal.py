@@ -74,7 +74,9 @@ class _ProgressBars:
             from rich.console import Console
             from rich.progress import Progress
 
-            self._display = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            # Results that share the terminal with the bars must pass through Rich, or be drawn over.
+            shared = sys.stdout.isatty()
+            self._display = Progress(console=Console(stderr=True), transient=True, redirect_stdout=shared)
             self._display.start()
         if label not in self._tasks:
             self._tasks[label] = self._display.add_task(label)

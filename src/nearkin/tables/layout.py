@@ -12,7 +12,7 @@ from nearkin.tables.dates import looks_like_date
 from nearkin.tables.limits import check_width
 from nearkin.tables.numbers import is_number
 from nearkin.tables.table import distinct_names
-from nearkin.tables.text import counted, fold, quote
+from nearkin.tables.text import counted, fold, listing, quote
 
 SAMPLE_ROWS = 300
 Row = Sequence[str]
@@ -66,7 +66,14 @@ def find_layout(sample: Sequence[Row], header: bool | None, expected: Expected, 
     # A column without a name is part of the table if it has cells, as a frame's index does.
     kept = [at for at, name in enumerate(named) if name or any(row[at] for row in body if at < len(row))]
     cells = tuple(named[position] for position in kept)
-    return Layout(top + 1, max(width, kept[-1] + 1), tuple(kept), distinct_names(cells), cells)
+    has_units = (
+        width > 1 and len(body) > 1 and rows[top + 1] is body[0] and _are_units(body[0][:width], body[1:])
+    )
+    if has_units:
+        logger.warning(
+            f"{source}: skipped a row of units under the header: {listing(filter(None, body[0]))}."
+        )
+    return Layout(top + 1 + has_units, max(width, kept[-1] + 1), tuple(kept), distinct_names(cells), cells)
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -110,19 +117,34 @@ def _header_evidence(row: Row, below: Sequence[Row], expected: Expected) -> int:
     evidence = 0
     for position, cell in enumerate(row):
         if cell not in MISSING_MEASUREMENT and not edge <= position < len(row) - edge:
-            column = [other[position] for other in below if other[position] not in MISSING_MEASUREMENT]
-            evidence += _vote(cell, column, counts_up)
+            evidence += _vote(cell, _column(below, position), counts_up)
     return evidence
 
 
 def _vote(cell: str, column: Sequence[str], counts_up: bool) -> int:
     """A word over numbers is the best sign of a header, and a word that recurs below the best against."""
-    over_values = 2 * sum(map(_is_value, column)) > len(column)
+    over_values = _holds_values(column)
     if over_values and _is_value(cell):
         return 1 if counts_up else -1
     if fold(cell) in map(fold, column):
         return -3
     return 4 if over_values else int(len(column) >= 10 and 4 * len(set(column)) <= len(column))
+
+
+def _are_units(row: Row, below: Sequence[Row]) -> bool:
+    """Whether all that the row holds is words, each over a column of numbers or dates."""
+    words = [position for position, cell in enumerate(row) if cell not in MISSING_MEASUREMENT]
+    return bool(words) and all(
+        not _is_value(row[position]) and _holds_values(_column(below, position)) for position in words
+    )
+
+
+def _column(rows: Sequence[Row], position: int) -> list[str]:
+    return [row[position] for row in rows[:_VOTING_ROWS] if row[position] not in MISSING_MEASUREMENT]
+
+
+def _holds_values(column: Sequence[str]) -> bool:
+    return 2 * sum(map(_is_value, column)) > len(column)
 
 
 def _counts_up(row: Row) -> bool:
