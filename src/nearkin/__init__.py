@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     from nearkin.estimators import kneighbors_graph as kneighbors_graph
     from nearkin.estimators import radius_neighbors_graph as radius_neighbors_graph
     from nearkin.search.index import Index as Index
+    from nearkin.tables.blocks import ParquetRows as ParquetRows
     from nearkin.workflows.audit import audit as audit
     from nearkin.workflows.evaluate import evaluate as evaluate
     from nearkin.workflows.fit import fit as fit
     from nearkin.workflows.load import load as load
     from nearkin.workflows.model import Model as Model
+    from nearkin.workflows.recommend import Recommender as Recommender
     from nearkin.workflows.recommend import recommend as recommend
     from nearkin.workflows.similar import similar as similar
 
@@ -32,6 +34,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Index": "nearkin.search.index",
+    "ParquetRows": "nearkin.tables.blocks",
     "BallTree": "nearkin.estimators",
     "KDTree": "nearkin.estimators",
     "KNeighborsClassifier": "nearkin.estimators",
@@ -52,6 +55,7 @@ _HOMES = {
     "recommend": "nearkin.workflows.recommend",
     "similar": "nearkin.workflows.similar",
     "Model": "nearkin.workflows.model",
+    "Recommender": "nearkin.workflows.recommend",
 }
 _SUBPACKAGES = ("cluster", "report")
 

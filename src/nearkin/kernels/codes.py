@@ -6,7 +6,7 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats
 from nearkin.kernels.compiler import inline, routine
-from nearkin.kernels.folds import Fold, Mismatches, Squares, fold_in_roughly, fold_lanes, length_of
+from nearkin.kernels.folds import Fold, Largest, Mismatches, Squares, fold_in_roughly, fold_lanes, length_of
 from nearkin.kernels.instructions import IN_USE
 from nearkin.kernels.memory import load, store
 from nearkin.kernels.points import LANES
@@ -36,7 +36,8 @@ QUERY_TOP = 127.0 if _HAS_DOT else 63.0
 """The largest signed code. Two products must not saturate 16 bits: 2 · 255 · 63 < 2¹⁵."""
 
 _LONGEST_CHUNK = 176.0
-"""In steps. Rounding adds at most √64 / 2, and a dot product is at most 180² < 2¹⁵ (Cauchy–Schwarz)."""
+"""In steps, for the 64 columns of a chunk that share 16 bits. Rounding adds at most √64 / 2 to it, so by
+Cauchy–Schwarz their dot product is at most 180² < 2¹⁵."""
 _SMALLEST_STEP = 1e-150
 """So that the square of a step never vanishes."""
 _SCATTER = 0x5851F42D4C957F2D
@@ -45,7 +46,9 @@ _SCATTER = 0x5851F42D4C957F2D
 @inline
 def chunk_columns(fold: Fold) -> int:
     """The columns whose sums fit the lanes of `add_products`."""
-    return MOST_COLUMNS if _HAS_DOT else 64 if is_a(fold, Squares) else 256
+    if _HAS_DOT or is_a(fold, Largest):
+        return MOST_COLUMNS
+    return 128 if is_a(fold, Squares) else 256
 
 
 @inline
@@ -58,14 +61,15 @@ def step_for(fold: Fold, point: Floats, centre: Floats, top: float) -> float:
             gap = load(point, column, LANES) - load(centre, column, LANES)
             gaps, squares = maximum(absolute(gap), gaps), multiply_add(gap, gap, squares)
         if is_a(fold, Squares) and not _HAS_DOT:
-            longest = maximum(total(squares), longest)
+            low, high = _by_half(squares)
+            longest = maximum(maximum(low, high), longest)
     step = maximum(largest(gaps) * (1 / top), np.sqrt(longest) * (1 / _LONGEST_CHUNK))
     return maximum(step, _SMALLEST_STEP)
 
 
 @routine
 def encode(
-    fold: Fold, point: Floats, centre: Floats, step: float, zero: int, codes: Array, openings: Array
+    fold: Fold, point: Floats, centre: Floats, step: float, zero: int, words: Array, openings: Array
 ) -> tuple[float, float, float]:
     """Write the codes, plus `zero`, and for each chunk the sum that cancels ZERO in a row's codes.
 
@@ -75,7 +79,8 @@ def encode(
     if is_a(fold, Mismatches):  # Equal values get equal hashes, so codes never overstate a distance.
         for column in range(0, len(point), LANES):
             value = reinterpret(load(point, column, LANES) + 0.0, np.int64)  # Adding 0 turns -0 into 0.
-            store(codes, column, convert(((value ^ (value >> 32)) * _SCATTER) >> 56, np.uint8))
+            store(words, column >> 2, convert(((value ^ (value >> 32)) * _SCATTER) >> 56, np.uint8))
+        openings[: len(point) // chunk_columns(fold) + 1] = 0
         return 0.0, 0.0, 0.0
     norms = errors = excesses = filled(0.0, LANES)
     per_step, reach = 1 / step, ROW_TOP * step
@@ -91,7 +96,7 @@ def encode(
             errors = fold_in_roughly(fold, errors, steps - code)
             norms = multiply_add(code, code, norms) if is_a(fold, Squares) else norms + code
             sums += convert(code, np.int32)
-            store(codes, column, convert(convert(code, np.int32) + zero, np.uint8))
+            store(words, column >> 2, convert(convert(code, np.int32) + zero, np.uint8))
         openings[chunk // chunk_columns(fold)] = _opening(sums) if is_a(fold, Squares) else 0
     error = (length_of(fold, fold_lanes(fold, errors)) + 1e-3) * step
     return total(norms), error, 0.0 if is_a(fold, Squares) else fold_lanes(fold, excesses)
@@ -101,5 +106,12 @@ def encode(
 def _opening(sums: Any) -> int:
     if _HAS_DOT:
         return -ZERO * total(sums)
-    high = total(where((lane_numbers(LANES) & 2) == 0, np.int32(0), sums))
-    return (-ZERO * (total(sums) - high)) & 0xFFFF | (-ZERO * high) << 16
+    low, high = _by_half(sums)
+    return (-ZERO * low) & 0xFFFF | (-ZERO * high) << 16
+
+
+@inline
+def _by_half(columns: Any) -> tuple[Any, Any]:
+    """The totals over the columns that go to the low 16 bits of a lane, and over those that go to the high."""
+    is_low = (lane_numbers(LANES) & 2) == 0
+    return total(where(is_low, columns, 0)), total(where(is_low, 0, columns))

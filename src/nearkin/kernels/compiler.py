@@ -13,10 +13,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
-from numba.core import caching, compiler, serialize
+from numba.core import caching, codegen, compiler, serialize
 
 from nearkin.kernels.cache import cache_folder
 from nearkin.kernels.instructions import IN_USE
@@ -35,12 +36,53 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile into each caller."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _part(function, inlined=True)
 
 
 def routine(function: Function) -> Function:
-    """Compile once and call it, for code too long or too rarely run to copy into each caller."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    """Compile once and call it: for code that is long, or that needs the registers to itself."""
+    return _part(function, inlined=False)
+
+
+def _part(function: Function, inlined: bool) -> Function:
+    options = {"forceinline": inlined, "no_cpython_wrapper": True, "no_rewrites": True, **_OPTIONS}
+    dispatcher = numba.njit(pipeline_class=_PartCompiler, **options)(function)
+    template = dispatcher.get_call_template
+    # Numba would compile it again for each constant that it is passed.
+    dispatcher.get_call_template = lambda kinds, named: template(
+        tuple(map(numba.types.unliteral, kinds)), named
+    )
+    return dispatcher
+
+
+class _PartCompiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _Part(codegen.JITCodeLibrary):
+    """Code that is only ever linked into a kernel, and is optimised there.
+
+    Numba would optimise it, and make machine code of it, again at every level of calls.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
 
 
 class _KernelCache(caching.NullCache):

@@ -1,4 +1,4 @@
-"""Which instructions the kernels use: the best that this CPU has, or those that NEARKIN_INSTRUCTIONS names."""
+"""Which instructions the kernels use: this CPU's best, or those that NEARKIN_INSTRUCTIONS names."""
 
 import os
 from typing import NamedTuple

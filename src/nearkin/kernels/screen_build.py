@@ -13,7 +13,9 @@ from nearkin.kernels.codes import ZERO, encode
 from nearkin.kernels.compiler import kernel
 from nearkin.kernels.folds import SLACK, Fold
 from nearkin.kernels.instructions import IN_USE
+from nearkin.kernels.memory import store
 from nearkin.kernels.points import Points, prefetch_row, read_row
+from nearkin.kernels.vectors import filled
 
 STRIP = IN_USE.strip
 BLOCK = np.dtype(
@@ -62,20 +64,21 @@ def pack(
     fold: Fold, cells: Cells, points: Points, places: Places, screen: Screen, buffer: Floats, words: Array
 ) -> None:
     """Fill in each of the screen's blocks. `words` has room for a row's codes and then for its openings."""
-    codes, openings = words.view(np.uint8), words[len(buffer) // 4 :]
+    openings = words[len(buffer) // 4 :]
     for block in screen.blocks:
         rows = screen.rows[block.start : block.start + block.size]
         inner, outer, step, error = np.inf, 0.0, 0.0, 0.0
         for row in rows:
             inner, outer = min(inner, places.radii[row]), max(outer, places.radii[row])
             step = max(step, places.steps[row])
-        screen.norms[block.strip + (block.size - 1) // STRIP] = np.nan
+        last = block.strip + (block.size - 1) // STRIP
+        store(screen.norms, (last, 0), filled(np.float32(np.nan), STRIP))
+        for word in range(screen.codes.shape[1]):  # Padding is saved too, so it must not hold stray memory.
+            store(screen.codes, (last, word, 0), filled(np.int32(0), STRIP))
         for place in range(block.size):
             prefetch_row(points, rows[min(place + _AHEAD, block.size - 1)])
             read_row(points, rows[place], buffer)
-            norm, moved, _ = encode(
-                fold, buffer, cells.centres[block.cell], step, np.int64(ZERO), codes, openings
-            )
+            norm, moved, _ = encode(fold, buffer, cells.centres[block.cell], step, ZERO, words, openings)
             strip, lane = block.strip + place // STRIP, place % STRIP
             screen.norms[strip, lane], error = norm, max(error, moved)
             for word in range(screen.codes.shape[1]):

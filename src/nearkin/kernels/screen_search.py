@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats
+from nearkin.arrays import Array, Floats, aligned
 from nearkin.kernels.candidates import narrow, settle
 from nearkin.kernels.cells import CELL_LANES, TOGETHER, Cells, measure_centres, nearest_centre, write_floors
 from nearkin.kernels.compiler import inline, kernel
@@ -13,9 +13,9 @@ from nearkin.kernels.memory import load, store
 from nearkin.kernels.points import Points, read_row
 from nearkin.kernels.pool import Job, Pool, crowded, deliver, first_limit, kth_bound, next_look
 from nearkin.kernels.screen_build import STRIP, Screen
-from nearkin.kernels.sights import SIGHT, aim, key_range, threshold
-from nearkin.kernels.tile import GROUP, PAGE, Tile, mark, score_page
-from nearkin.kernels.vectors import bits, count_bits, filled, is_a, lowest_bit, maximum, minimum
+from nearkin.kernels.sights import aim, key_range, threshold
+from nearkin.kernels.tile import GROUP, LEAST, PAGE, SIGHT, score_page
+from nearkin.kernels.vectors import bits, convert, count_bits, filled, is_a, lowest_bit, maximum, minimum
 
 _STATE = np.dtype(
     [
@@ -42,22 +42,18 @@ class Workspace(NamedTuple):
     batch: Batch
     visitors: Array
     """For each cell: how many slots will visit it this round, and then which."""
-    group: Array
     sights: Array
-    tile: Tile
     spare: Pool
-    least: Array
+    marks: Array
+    """A bit for each score of a page that is within the threshold."""
 
     @classmethod
     def allocate(cls, size: int, k: int, cells: Cells) -> "Workspace":
         (count, columns), lines, pools = cells.centres.shape, size + TOGETHER, Pool.allocate(k, size)
-        keys, floors = np.empty((2, lines, count))
-        batch = Batch(
-            np.zeros((lines, columns)), keys, floors, np.empty(size, _STATE), pools, np.empty_like(pools.keys)
-        )
-        visitors, group = np.empty((count, size + 1), np.int32), np.empty(GROUP, np.int64)
-        sights, least = np.empty(GROUP, SIGHT), np.empty(PAGE, np.float32)
-        return cls(batch, visitors, group, sights, Tile.allocate(columns), Pool.allocate(k), least)
+        keys, floors, states = np.empty((lines, count)), np.empty((lines, count)), np.empty(size, _STATE)
+        batch = Batch(np.zeros((lines, columns)), keys, floors, states, pools, np.empty_like(pools.keys))
+        visitors, marks = np.empty((count, size + 1), np.int32), np.empty(PAGE // 64, np.int64)
+        return cls(batch, visitors, aligned((GROUP,), SIGHT), Pool.allocate(k), marks)
 
 
 @kernel
@@ -79,6 +75,8 @@ def search(
         state.limit, state.visited, state.count, state.look = first_limit(fold, job, order[slot]), -1.0, 0, k
     for slot in range(0, len(order), TOGETHER):
         measure_centres(fold, cells.columns, batch.queries[slot:], batch.centre_keys[slot:])
+    for sight in space.sights:
+        sight.weight = 0  # A group may leave some unused, and a leftover subnormal would be slow.
     near = 3 + 4 * k * len(cells.centres) // len(screen.rows)
     for round_number in range(3):
         space.visitors[:, 0] = 0
@@ -135,9 +133,12 @@ def _gather_group(
         gap = maximum(maximum(radius * (1 / SLACK) - block.outer, block.inner - radius * SLACK), 0.0)
         if maximum(key_of_length(fold, gap), batch.floors[slot, block.cell]) <= batch.states[slot].limit:
             sight, centre, words = space.sights[size], cells.centres[block.cell], screen.codes.shape[1]
-            aim(fold, sight, space.tile, size, batch.queries[slot], centre, radius, block, words)
-            space.tile.thresholds[size] = threshold(fold, sight, batch.states[slot].limit)
-            space.group[size], size = slot, size + 1
+            aim(fold, sight, batch.queries[slot], centre, radius, block, words)
+            sight.slot, sight.threshold, size = (
+                slot,
+                threshold(fold, sight, batch.states[slot].limit),
+                size + 1,
+            )
     return waiting, size
 
 
@@ -145,66 +146,61 @@ def _gather_group(
 def _visit(
     fold: Fold, screen: Screen, block: Any, points: Points, space: Workspace, size: int, k: int
 ) -> None:
-    marks = space.tile.marks.view(np.int64)
     for start in range(0, block.size, PAGE):
         rows = screen.rows[block.start + start : block.start + min(start + PAGE, block.size)]
-        first, words = block.strip + start // STRIP, (len(rows) + 63) >> 6
+        first = block.strip + start // STRIP
         stop = first + (len(rows) + STRIP - 1) // STRIP
-        for member in range(size):
-            marks[member, words - 1] = 0  # The last strip may not fill its word.
-        score_page(fold, screen.codes[first:stop], screen.norms[first:stop], space.tile)
-        for member in range(size):
-            hits = 0
-            for word in range(words):
-                hits += count_bits(marks[member, word])
-            if hits > 2 * k + 8 and not is_a(fold, Mismatches):
-                _scout(fold, space, member, stop - first, k)
-            if hits:
-                _collect(fold, points, space, member, marks[member, :words], rows, k)
+        score_page(fold, screen.codes[first:stop], screen.norms[first:stop], space.sights)
+        for sight in space.sights[:size]:
+            if bits(load(sight.least, 0, LEAST) <= sight.threshold):
+                if _mark(sight, len(rows), space.marks) > 2 * k + 8 and not is_a(fold, Mismatches):
+                    _scout(fold, sight, space.batch.states[sight.slot], len(rows), k, space.spare.keys)
+                    _mark(sight, len(rows), space.marks)
+                _collect(fold, points, space, sight, rows, k)
 
 
 @inline
-def _scout(fold: Fold, space: Workspace, member: int, strips: int, k: int) -> None:
+def _mark(sight: Any, count: int, marks: Array) -> int:
+    """Mark the scores that are within the threshold, and count them."""
+    marked = 0
+    for word in range((count + 63) >> 6):
+        within = bits(load(sight.scores, 64 * word, 64) <= sight.threshold)
+        marks[word] = within & ((1 << (count & 63)) - 1) if word == count >> 6 else within
+        marked += count_bits(marks[word])
+    return marked
+
+
+@inline
+def _scout(fold: Fold, sight: Any, state: Any, count: int, k: int, highs: Floats) -> None:
     """Tighten before collecting: the best scores of separate sets of rows bound the k-th key too."""
-    tile, state, sight = space.tile, space.batch.states[space.group[member]], space.sights[member]
     sets = max((2 * k + 15) & -16, 32)
     for start in range(0, sets, 16):
         least = filled(np.float32(np.inf), 16)
-        for place in range(start, strips * STRIP, sets):
-            least = minimum(load(tile.scores, (member, place), 16), least)
-        store(space.least, start, least)
-    for place in range(sets):
-        space.spare.keys[place] = key_range(fold, sight, space.least[place])[1]
-    state.limit = minimum(state.limit, kth_bound(space.spare.keys, sets, k))
-    tile.thresholds[member] = threshold(fold, sight, state.limit)
-    for strip in range(strips):
-        mark(tile, member, strip, load(tile.scores, (member, strip * STRIP), STRIP))
+        for place in range(start, count, sets):
+            least = minimum(load(sight.scores, place, 16), least)
+        store(highs, start, key_range(fold, sight, convert(least, np.float64))[1])
+    state.limit = minimum(state.limit, kth_bound(highs, sets, k))
+    sight.threshold = threshold(fold, sight, state.limit)
 
 
 @inline
-def _collect(
-    fold: Fold, points: Points, space: Workspace, member: int, marks: Array, rows: Array, k: int
-) -> None:
-    batch, slot, sight = space.batch, space.group[member], space.sights[member]
-    pool, highs, state = (
-        Pool(batch.pools.keys[slot], batch.pools.rows[slot]),
-        batch.highs[slot],
-        batch.states[slot],
-    )
+def _collect(fold: Fold, points: Points, space: Workspace, sight: Any, rows: Array, k: int) -> None:
+    batch, slot, words = space.batch, sight.slot, (len(rows) + 63) >> 6
+    pool, highs = Pool(batch.pools.keys[slot], batch.pools.rows[slot]), batch.highs[slot]
+    state = batch.states[slot]
     count, limit = state.count, state.limit
-    for word in range(len(marks)):
-        marked = marks[word]
+    for word in range(words):
+        marked = space.marks[word]
         while marked:
             place, marked = 64 * word + lowest_bit(marked), marked & (marked - 1)
-            low, high = key_range(fold, sight, space.tile.scores[member, place])
+            low, high = key_range(fold, sight, np.float64(sight.scores[place]))
             pool.keys[count], highs[count], pool.rows[count] = low, high, rows[place]
             count += low <= limit
-        if count >= (state.look if word + 1 == len(marks) else crowded(k)):
+        if count >= (state.look if word + 1 == words else crowded(k)):
             count, limit = narrow(pool, highs, count, k, limit)
             if is_a(fold, Mismatches) or count > crowded(k) - (k >> 1) - 16:
                 count, limit = settle(
                     fold, points, batch.queries[slot], pool, highs, space.spare, count, k, limit
                 )
-            state.look = next_look(count, k)
-            space.tile.thresholds[member] = threshold(fold, sight, limit)
+            state.look, sight.threshold = next_look(count, k), threshold(fold, sight, limit)
     state.count, state.limit = count, limit

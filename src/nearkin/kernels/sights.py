@@ -22,30 +22,16 @@ from nearkin.kernels.folds import (
     key_of_length,
     length_of,
 )
-from nearkin.kernels.tile import Tile
-from nearkin.kernels.vectors import is_a, maximum, square_root
-
-SIGHT = np.dtype([(name, np.float64) for name in ("base", "unit", "fuzz", "slack")])
+from nearkin.kernels.vectors import is_a, maximum, square_root, where
 
 
 @inline
-def aim(
-    fold: Fold,
-    sight: Any,
-    tile: Tile,
-    member: int,
-    query: Floats,
-    centre: Floats,
-    radius: float,
-    block: Any,
-    words: int,
-) -> None:
+def aim(fold: Fold, sight: Any, query: Floats, centre: Floats, radius: float, block: Any, words: int) -> None:
     """Round a query, which lies `radius` from the centre, for one block."""
     step, zero = block.step, ZERO
     if is_a(fold, Squares):
         step, zero = maximum(step_for(fold, query, centre, QUERY_TOP), step), 0
-    codes = tile.words[member].view(np.uint8)
-    norm, error, excess = encode(fold, query, centre, step, zero, codes, tile.openings[member])
+    norm, error, excess = encode(fold, query, centre, step, zero, sight.words[:], sight.openings[:])
     base, unit, fuzz, slack, weight = 0.0, 1.0, 0.0, error + block.error, 1.0
     if is_a(fold, Squares):  # |q̂ − x̂|² = |q̂|² + |x̂|² − 2 q̂·x̂
         base, unit, weight = (
@@ -63,7 +49,7 @@ def aim(
     elif is_a(fold, Largest):
         unit, slack, weight = step, slack + excess * SLACK, 0.0
     sight.base, sight.unit, sight.fuzz, sight.slack = base, unit, fuzz + base * (SLACK - 1), slack
-    tile.weights[member] = weight
+    sight.weight = weight
 
 
 @inline
@@ -74,8 +60,9 @@ def threshold(fold: Fold, sight: Any, limit: float) -> float:
 
 @inline
 def key_range(fold: Fold, sight: Any, score: Any) -> tuple[Any, Any]:
-    key, spread = sight.base + sight.unit * score, sight.fuzz + sight.slack
-    if is_a(fold, Squares):  # (√a ± s)² lies within a ± s·(2√a + s).
-        spread = sight.fuzz + sight.slack * (2 * square_root(maximum(key + sight.fuzz, 0.0)) + sight.slack)
+    key = sight.base + sight.unit * score
+    # (√a ± s)² lies within a ± s·(2√a + s).
+    stretch = where(is_a(fold, Squares), 2 * square_root(maximum(key + sight.fuzz, 0.0)) + sight.slack, 1.0)
+    spread = sight.fuzz + sight.slack * stretch
     # Unequal values may share a hash, so a count of unequal codes has no upper bound.
-    return maximum(key - spread, 0.0), np.inf if is_a(fold, Mismatches) else key + spread
+    return maximum(key - spread, 0.0), where(is_a(fold, Mismatches), np.inf, key + spread)

@@ -1,87 +1,84 @@
 """The screen's inner loop: six queries against a strip of rows, with every sum in a register.
 
-It leaves a score for each pair, weight · norm − sum under squares and absolutes and the plain sum under
-the others, and a mark on each score within its query's threshold.
+It leaves a score for each pair: weight · norm − sum under squares and absolutes, and the sum under the others.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from nearkin.arrays import Array
-from nearkin.kernels.codes import chunk_columns
+from nearkin.kernels.codes import MOST_COLUMNS, chunk_columns
 from nearkin.kernels.compiler import inline, routine
-from nearkin.kernels.folds import Absolutes, Fold, Largest, Squares
-from nearkin.kernels.memory import load, store, store_bits
+from nearkin.kernels.folds import Absolutes, Fold, Largest, Mismatches, Squares
+from nearkin.kernels.instructions import IN_USE
+from nearkin.kernels.memory import load, store
 from nearkin.kernels.products import add_products, widened
 from nearkin.kernels.screen_build import STRIP
-from nearkin.kernels.vectors import convert, filled, is_a, maximum, minimum, reinterpret
+from nearkin.kernels.vectors import (
+    convert,
+    filled,
+    is_a,
+    maximum,
+    minimum,
+    multiply_add,
+    reinterpret,
+    smallest_in,
+)
 
 GROUP = 6
 PAGE = 512
-"""Rows scored between looks at the marks: few enough for the scores to stay in the first cache."""
+"""Rows scored at a time: few enough for the scores to stay in the first cache."""
+LEAST = IN_USE.register_bytes // 4
 
+SIGHT = np.dtype(
+    [
+        # One query's view of one block. Fixed sizes let the inner loop reach all six from one pointer.
+        ("scores", np.float32, PAGE),
+        ("least", np.float32, 16),  # The least score of the page is among the first LEAST of these.
+        *[(name, np.float64) for name in ("base", "unit", "fuzz", "slack")],
+        *[(name, np.float32) for name in ("weight", "threshold")],
+        ("slot", np.int64),
+        ("openings", np.int32, MOST_COLUMNS // 128 + 4),
+        ("words", np.int32, MOST_COLUMNS // 4),
+    ]
+)
 _STRIP_BYTES = 4 * STRIP
 
 
-class Tile(NamedTuple):
-    """A line for each query of a group."""
-
-    words: Array
-    openings: Array
-    weights: Array
-    thresholds: Array
-    scores: Array
-    marks: Array
-    """One bit for each score."""
-
-    @classmethod
-    def allocate(cls, columns: int) -> "Tile":
-        words, openings = np.zeros((2, GROUP, columns // 4), np.int32)
-        weights, thresholds = np.zeros((2, GROUP), np.float32)
-        scores, marks = aligned((GROUP, PAGE), np.float32), np.zeros((GROUP, PAGE // 8), np.uint8)
-        return cls(words, openings, weights, thresholds, scores, marks)
-
-
-def aligned(shape: tuple[int, ...], dtype: type) -> Array:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
-
-
 @routine
-def score_page(fold: Fold, codes: Array, norms: Array, tile: Tile) -> None:
+def score_page(fold: Fold, codes: Array, norms: Array, sights: Array) -> None:
     words, per_chunk = codes.shape[1], chunk_columns(fold) // 4
-    for strip in range(len(codes)):
-        for chunk in range((words + per_chunk - 1) // per_chunk):
-            a, b, c = _opened(tile, 0, chunk), _opened(tile, 1, chunk), _opened(tile, 2, chunk)
-            d, e, f = _opened(tile, 3, chunk), _opened(tile, 4, chunk), _opened(tile, 5, chunk)
-            stop = min((chunk + 1) * per_chunk, words)
-            for word in range(np.uint64(chunk * per_chunk), np.uint64(stop)):
+    for chunk in range((words + per_chunk - 1) // per_chunk):
+        for sight in sights:
+            store(sight.least, 0, filled(np.float32(np.inf), LEAST))
+        for strip in range(len(codes)):
+            a, b, c = _opened(sights[0], chunk), _opened(sights[1], chunk), _opened(sights[2], chunk)
+            d, e, f = _opened(sights[3], chunk), _opened(sights[4], chunk), _opened(sights[5], chunk)
+            word = np.uint64(chunk * per_chunk)
+            while True:  # A chunk is never empty, and saying so keeps the sums in their registers.
                 rows = reinterpret(load(codes, (strip, word, 0), STRIP), np.uint8)
-                a = _added(fold, a, rows, tile.words[0, word])
-                b = _added(fold, b, rows, tile.words[1, word])
-                c = _added(fold, c, rows, tile.words[2, word])
-                d = _added(fold, d, rows, tile.words[3, word])
-                e = _added(fold, e, rows, tile.words[4, word])
-                f = _added(fold, f, rows, tile.words[5, word])
-            _close(fold, tile, 0, a, norms, strip, chunk == 0, stop == words)
-            _close(fold, tile, 1, b, norms, strip, chunk == 0, stop == words)
-            _close(fold, tile, 2, c, norms, strip, chunk == 0, stop == words)
-            _close(fold, tile, 3, d, norms, strip, chunk == 0, stop == words)
-            _close(fold, tile, 4, e, norms, strip, chunk == 0, stop == words)
-            _close(fold, tile, 5, f, norms, strip, chunk == 0, stop == words)
+                a = _added(fold, a, rows, sights[0].words[word])
+                b = _added(fold, b, rows, sights[1].words[word])
+                c = _added(fold, c, rows, sights[2].words[word])
+                d = _added(fold, d, rows, sights[3].words[word])
+                e = _added(fold, e, rows, sights[4].words[word])
+                f = _added(fold, f, rows, sights[5].words[word])
+                word += np.uint64(1)
+                if word == np.uint64(min((chunk + 1) * per_chunk, words)):
+                    break
+            row_norms = load(norms, (strip, 0), STRIP)
+            _close(fold, sights[0], a, row_norms, strip, chunk)
+            _close(fold, sights[1], b, row_norms, strip, chunk)
+            _close(fold, sights[2], c, row_norms, strip, chunk)
+            _close(fold, sights[3], d, row_norms, strip, chunk)
+            _close(fold, sights[4], e, row_norms, strip, chunk)
+            _close(fold, sights[5], f, row_norms, strip, chunk)
 
 
 @inline
-def mark(tile: Tile, member: int, strip: int, scores: Any) -> None:
-    store_bits(tile.marks, (member, strip * (STRIP // 8)), scores <= tile.thresholds[member])
-
-
-@inline
-def _opened(tile: Tile, member: int, chunk: int) -> Any:
-    return filled(tile.openings[member, chunk], STRIP)
+def _opened(sight: Any, chunk: int) -> Any:
+    return filled(sight.openings[chunk], STRIP)
 
 
 @inline
@@ -92,29 +89,25 @@ def _added(fold: Fold, sums: Any, rows: Any, word: int) -> Any:
     if is_a(fold, Absolutes):  # |a − b| = a + b − 2·min(a, b)
         return add_products(sums, minimum(rows, query), ones)
     if is_a(fold, Largest):
-        gaps = maximum(rows, query) - minimum(rows, query)
-        return reinterpret(maximum(reinterpret(sums, np.uint8), gaps), np.int32)
+        return _larger_bytes(sums, maximum(rows, query) - minimum(rows, query))
     return add_products(sums, minimum(rows ^ query, ones), ones)
 
 
 @inline
-def _close(
-    fold: Fold, tile: Tile, member: int, sums: Any, norms: Array, strip: int, first: bool, last: bool
-) -> None:
-    place = (member, strip * STRIP)
-    scores = (
-        load(norms, (strip, 0), STRIP) * tile.weights[member] if first else load(tile.scores, place, STRIP)
-    )
+def _larger_bytes(a: Any, b: Any) -> Any:
+    return reinterpret(maximum(reinterpret(a, np.uint8), reinterpret(b, np.uint8)), np.int32)
+
+
+@inline
+def _close(fold: Fold, sight: Any, sums: Any, norms: Any, strip: int, chunk: int) -> None:
     if is_a(fold, Largest):
-        for shift in (8, 16):
-            sums = reinterpret(
-                maximum(reinterpret(sums, np.uint8), reinterpret(sums >> shift, np.uint8)), np.int32
-            )
-        scores = maximum(convert(sums & 255, np.float32), scores)
-    elif is_a(fold, Squares) or is_a(fold, Absolutes):
-        scores = scores - convert(widened(sums), np.float32)
+        sums = _larger_bytes(sums, sums >> 16)
+        totals = convert(_larger_bytes(sums, sums >> 8) & 255, np.float32)
     else:
-        scores = scores + convert(widened(sums), np.float32)
-    store(tile.scores, place, scores)
-    if last:
-        mark(tile, member, strip, scores)
+        totals = convert(widened(sums), np.float32) * (1 if is_a(fold, Mismatches) else -1)
+    if chunk:
+        scores = load(sight.scores, strip * STRIP, STRIP) + totals
+    else:
+        scores = multiply_add(norms, sight.weight, totals)
+    store(sight.scores, strip * STRIP, scores)
+    store(sight.least, 0, smallest_in(scores, load(sight.least, 0, LEAST)))

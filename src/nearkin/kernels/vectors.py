@@ -4,6 +4,7 @@ Each function here runs at compile time: it gets its arguments' types, and retur
 code to emit. Kernels call it without the first argument.
 """
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -21,6 +22,7 @@ from nearkin.kernels.vector_type import (
     is_float,
     lanewise,
     llvm_type,
+    pieces,
     primitive,
     shuffle,
 )
@@ -143,6 +145,19 @@ def _reduction(vector: Any, emit: Any) -> Any:
 @primitive
 def smallest(_: Any, vector: Any) -> Any:
     return _reduction(vector, lambda builder, x, y: builder.select(compare(builder, "<", vector, x, y), x, y))
+
+
+@primitive
+def smallest_in(_: Any, vector: Any, least: Any) -> Any:
+    """Lower the lanes of a shorter vector by each piece of a longer one in turn, passing over NaN."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        def lower(lanes: Any, piece: Any) -> Any:
+            return builder.select(compare(builder, "<", least, piece, lanes), piece, lanes)
+
+        return reduce(lower, pieces(builder, values[0], least.lanes), values[1])
+
+    return least(vector, least), generate
 
 
 @primitive

@@ -4,14 +4,14 @@ from typing import Self
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats
+from nearkin.arrays import Array, Floats, aligned
 from nearkin.kernels import screen_build, screen_search
 from nearkin.kernels.cells import Cells, Places
 from nearkin.kernels.folds import Fold
 from nearkin.kernels.points import Points, padded
 from nearkin.kernels.screen_build import BLOCK, STRIP, Screen
 from nearkin.kernels.screen_search import Workspace
-from nearkin.kernels.tile import GROUP, aligned
+from nearkin.kernels.tile import GROUP
 from nearkin.search import threads
 from nearkin.search.engines import centres
 from nearkin.search.engines.base import frozen, grouped, new_job
