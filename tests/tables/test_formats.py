@@ -13,9 +13,11 @@ import xlsxwriter
 from scipy.spatial.distance import cdist
 
 from nearkin import Index
-from nearkin.tables import blocks, limits
+from nearkin.tables import blocks, limits, parquet
 from nearkin.tables.blocks import ParquetRows
-from nearkin.tables.read import read_table
+from nearkin.tables.layout import Expected
+from nearkin.tables.options import Reading
+from nearkin.tables.read import read_blocks, read_table
 from nearkin.workflows.dataset import prepare, read_dataset
 
 COLUMNS = {
@@ -134,6 +136,15 @@ def test_a_long_text_that_parquet_stores_once_counts_in_every_row(tmp_path):
     pq.write_table(pa.table({"x": texts}), tmp_path / "long.parquet", store_schema=False)
     with pytest.raises(ValueError, match="past the limit"):
         read_table(tmp_path / "long.parquet")
+
+
+def test_memory_does_not_grow_through_a_large_row_group_of_ids(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "_BATCH_CELLS", 100_000)
+    ids = pa.array(np.arange(600_000) + 10**15).cast(pa.string())
+    pq.write_table(pa.table({"id": ids}), tmp_path / "ids.parquet", row_group_size=len(ids))
+    reading = read_blocks(tmp_path / "ids.parquet", Reading(), Expected())
+    in_use = [pa.total_allocated_bytes() for _ in reading]
+    assert max(in_use) - in_use[0] < ids.nbytes / 4
 
 
 def test_arrays_are_flattened_and_not_scaled(tmp_path):

@@ -1,10 +1,15 @@
 """The command line: a thin layer over the workflows, with a file for each command."""
 
+import atexit
+import gc
 import signal
 import sys
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage, so searching them for cycles only slows the start and exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     _spare_arrow_pandas()
     # Leaving by an exception lets a run that is told to stop remove its half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

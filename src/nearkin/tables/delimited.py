@@ -98,7 +98,8 @@ class _Text:
         return self._rows(lines)
 
     def blocks(self, layout: Layout, origin: Origin, size: int) -> Iterator[Table]:
-        length = max(BLOCK_CHARACTERS, 1000 * layout.width)
+        # Narrow rows are short, so they get a shorter stretch, and wide ones a longer.
+        length = max(BLOCK_CHARACTERS * min(layout.width, 10) // 10, 1000 * layout.width)
         while text := self._file.read(length) + self._next_line():
             if columns := _parse_regular(text, self.separator, layout):
                 lines = self._lines_read + 1 + np.arange(len(columns[0]))

@@ -17,6 +17,7 @@ from nearkin.tables.table import Origin, Table
 from nearkin.tables.text import listing
 
 _BATCH_CELLS = 2_000_000
+_PACKED_BYTES = 8_000_000
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -69,7 +70,7 @@ def common_schema(files: Sequence[Path]) -> tuple[pa.Schema, list[int]]:
 
 
 def batches(path: Path, schema: pa.Schema, rows: int) -> Iterator[pa.Table]:
-    texts = [field.name for field in schema if field.type in _TEXT_TYPES]
+    texts = _tightly_packed(path, [field.name for field in schema if field.type in _TEXT_TYPES])
     with open_parquet(path, texts) as file:
         for batch in file.iter_batches(rows, columns=schema.names):
             # A text is stored once however many rows have it, so it is measured before it is copied out.
@@ -77,6 +78,15 @@ def batches(path: Path, schema: pa.Schema, rows: int) -> Iterator[pa.Table]:
             lengths = (pc.binary_length(cells.dictionary).take(cells.indices) for cells in packed)
             check_unpacked(sum(pc.sum(each).as_py() or 0 for each in lengths), path.stat().st_size, str(path))
             yield pa.table(batch).select(schema.names).cast(schema, safe=False)
+
+
+def _tightly_packed(path: Path, names: Sequence[str]) -> list[str]:
+    """Those columns that are small enough in every row group to hold all their different values at once."""
+    with open_parquet(path) as file:
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        chunks = (group.column(position) for group in groups for position in range(group.num_columns))
+        large = {chunk.path_in_schema for chunk in chunks if chunk.total_uncompressed_size > _PACKED_BYTES}
+    return [name for name in names if name not in large]
 
 
 def _partition(file: Path) -> dict[str, str | None]:
@@ -92,7 +102,7 @@ def read_parquet(path: Path, origin: Origin) -> Iterator[Table]:
     keys = dict.fromkeys(key for partition in partitions for key in partition if key not in schema.names)
     done = 0
     for file, partition in zip(files, partitions, strict=True):
-        for batch in batches(file, schema, max(1000, _BATCH_CELLS // max(1, len(schema)))):
+        for batch in batches(file, schema, max(1000, _BATCH_CELLS // max(10, len(schema)))):
             for key in keys:
                 batch = batch.append_column(
                     key, pa.repeat(pa.scalar(partition.get(key), pa.string()), len(batch))
