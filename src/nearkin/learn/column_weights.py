@@ -24,13 +24,14 @@ def learn_embedding(features: Features, goal: Goal, rows: Integers, seed: int) -
     columns = cut(features.take(rows))
     rows = rows[: _MOST_CELLS // sum(len(column.lengths) for column in columns)]
     climbed = _climbed(features.take(rows), columns)
-    target = goal.target[rows] if goal.classifies else _standardised(goal.target[rows])
+    target = goal.target[rows].astype(np.int32) if goal.classifies else _standardised(goal.target[rows])
 
     effects = fit_trend(climbed, target, goal.classifies)
     columns_and_trend = [*columns, _trend_steps(effects.shape[1])]
     course = _course(np.hstack([climbed, climbed @ effects], dtype=np.float32), columns_and_trend)
     guess = np.concatenate([column.lengths for column in columns_and_trend])
-    lengths = stretch(course, guess, Goal(target, goal.classifies, goal.groups[rows]), random)
+    groups = None if goal.groups is None else goal.groups[rows]
+    lengths = stretch(course, guess, Goal(target, goal.classifies, groups), random)
     return _embedding(columns, course, lengths, effects * lengths[len(effects) :])
 
 
@@ -67,7 +68,8 @@ def _embedding(columns: list[Steps], course: Course, lengths: Floats, effects: F
         moves = np.hstack([lengths[steps, None] * directions, effects[steps]])
         tables.append(column.climbed @ moves)
         variances.append((course.climbed[:, steps] @ moves).var(axis=0).sum())
-    leading = np.argsort(-course.points(lengths).var(axis=0), kind="stable")[:_LEADING_COORDINATES]
+    spreads = course.points(lengths.astype(np.float32), course.climbed).var(axis=0)
+    leading = np.argsort(-spreads, kind="stable")[:_LEADING_COORDINATES]
     marks = [column.marks for column in columns]
     return LearnedEmbedding(
         marks, tables, np.array(effects.shape[1]), fractions(np.array(variances)), leading

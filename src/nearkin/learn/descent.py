@@ -6,6 +6,7 @@ against the gradient of the error. The rounds and the rows in each are bounded, 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,9 @@ ROUNDS = 64
 _VOTED_ON = 256
 _MOST_VOTERS = 3072
 _MOST_CELLS = 2**21
+
+_BARRED = 1e6
+"""The distance given to a row that may not vote."""
 
 _RATE = 0.15
 _RESTRAINT = 16.0
@@ -31,9 +35,12 @@ class Course:
     columns: Integers
     """The column that each step belongs to."""
 
-    def points(self, lengths: Array, rows: Array | slice = slice(None)) -> Array:
-        starts = np.flatnonzero(np.diff(self.coordinates, prepend=-1))
-        return np.add.reduceat(self.climbed[rows] * lengths, starts, axis=1)
+    def points(self, lengths: Array, climbed: Array) -> Array:
+        return climbed @ (lengths[:, None] * self.directions)
+
+    @cached_property
+    def directions(self) -> Array:
+        return np.eye(self.coordinates[-1] + 1, dtype=np.float32)[self.coordinates]
 
 
 @dataclass(frozen=True)
@@ -42,8 +49,8 @@ class Goal:
 
     target: Array
     classifies: bool
-    groups: Array
-    """Rows of one group may not vote on each other."""
+    groups: Array | None
+    """Rows of one group may not vote on each other, and no row votes on itself."""
 
 
 def stretch(course: Course, guess: Floats, goal: Goal, random: np.random.Generator) -> Floats:
@@ -58,8 +65,9 @@ def stretch(course: Course, guess: Floats, goal: Goal, random: np.random.Generat
     for done in range(ROUNDS):
         lengths = (guess * np.exp(logs[owners].sum(axis=0))).astype(np.float32)
         rows = random.choice(count, min(count, voters), replace=False)
-        pulls = _error_gradient(course.points(lengths, rows), goal, rows)
-        slopes = np.einsum("rs,rs->s", course.climbed[rows], pulls[:, course.coordinates]) * lengths
+        climbed = course.climbed[rows]
+        pulls = _error_gradient(course.points(lengths, climbed), goal, rows)
+        slopes = (climbed.T @ pulls)[np.arange(steps), course.coordinates] * lengths
         gradient = np.bincount(owners.ravel(), np.tile(slopes, 3))
         gradient[:-1] += _RESTRAINT / count * logs[:-1]
         logs -= rates * min(1, 2 - 2 * done / ROUNDS) * adam.direction(gradient)
@@ -67,42 +75,55 @@ def stretch(course: Course, guess: Floats, goal: Goal, random: np.random.Generat
 
 
 def _error_gradient(points: Array, goal: Goal, rows: Integers) -> Array:
-    """How the logarithm of the error on the first rows changes as each point moves."""
-    first = slice(_VOTED_ON)
-    distances = _distances(points[first], points)
-    distances[goal.groups[rows[first], None] == goal.groups[rows]] = 1e6
+    """How the logarithm of the error on the first rows changes as each point moves.
+
+    The time goes on passes over arrays with a cell for each pair, so there are as few as can be: sums
+    ride along in the matrix products, and each row's factor is applied to its point rather than its pairs.
+    """
+    first, target = slice(_VOTED_ON), goal.target[rows]
+    ones = np.ones((len(points), 1), np.float32)
+    distances = _distances(points[first], points, ones)
+    if goal.groups is None:
+        np.fill_diagonal(distances, _BARRED)
+    else:
+        distances[goal.groups[rows[first], None] == goal.groups[rows]] = _BARRED
+    weights = distances.min(axis=1, keepdims=True) - distances
     # The floor keeps far rows' weights from going subnormal, which is slow.
-    weights = np.exp(np.maximum(distances.min(axis=1, keepdims=True) - distances, -30))
-    weights /= weights.sum(axis=1, keepdims=True)
-    pulls = _weight_gradient(weights, goal.target[rows], goal.classifies)
+    np.exp(np.clip(weights, -30, 0, out=weights), out=weights)
+    totals = weights @ ones
+    pulls, slopes = _vote_gradient(weights, totals, target, goal.classifies)
     pulls /= distances
-    gradient = pulls.T @ points[first] - pulls.sum(axis=0)[:, None] * points
-    gradient[first] += pulls @ points - pulls.sum(axis=1)[:, None] * points[first]
-    return gradient
+    factors, counted = slopes / totals, np.hstack([points, ones])
+    on_voters, on_voted = pulls.T @ (factors * counted[first]), factors * (pulls @ counted)
+    on_voters[first] += on_voted
+    return on_voters[:, :-1] - on_voters[:, -1:] * points
 
 
-def _distances(queries: Array, points: Array) -> Array:
-    squares = -2 * queries @ points.T
-    squares += np.square(queries).sum(axis=1)[:, None]
-    squares += np.square(points).sum(axis=1)
-    return np.sqrt(np.maximum(squares, 1e-3, out=squares), out=squares)
+def _distances(queries: Array, points: Array, ones: Array) -> Array:
+    norms, first = np.einsum("rc,rc->r", points, points)[:, None], slice(len(queries))
+    squares = np.hstack([-2 * queries, norms[first], ones[first]]) @ np.hstack([points, ones, norms]).T
+    return np.sqrt(np.clip(squares, 1e-3, np.inf, out=squares), out=squares)
 
 
-def _weight_gradient(weights: Array, target: Array, classifies: bool) -> Array:
-    """The same with respect to each log weight. The error is log loss for classes, else squared error."""
+def _vote_gradient(weights: Array, totals: Array, target: Array, classifies: bool) -> tuple[Array, Array]:
+    """How each vote, times its total, changes with each log weight, and the log error with the vote.
+
+    The error is log loss for classes, and squared error for numbers.
+    """
     actual = target[: len(weights), None]
     if classifies:
-        offered = (actual == target).astype(np.float32)
-        votes = np.einsum("qr,qr->q", weights, offered)[:, None]
+        pulls = (actual == target).astype(np.float32)
+        votes = np.vecdot(weights, pulls)[:, None] / totals
+        pulls -= votes
         # The small constants keep one hopeless row, or a perfect fit, from taking over.
         errors, slopes = 0.03 - np.log(votes + 0.02), -1 / (votes + 0.02)
     else:
-        offered, votes = target, weights @ target[:, None]
-        errors, slopes = 1e-3 + (votes - actual) ** 2, 2 * (votes - actual)
-    pulls = offered - votes
+        votes = weights @ target[:, None] / totals
+        pulls = target - votes
+        misses = votes - actual
+        errors, slopes = 1e-3 + misses**2, 2 * misses
     pulls *= weights
-    pulls *= slopes / errors.sum()
-    return pulls
+    return pulls, slopes / errors.sum()
 
 
 class _Adam:

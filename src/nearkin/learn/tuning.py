@@ -93,8 +93,8 @@ class _Tuner:
 
     def _learned(self, rows: Integers) -> Voter:
         """A voter over all the rows, in a space learned from only these."""
-        voter, groups = self._textbook, self._everyone if self._groups is None else self._groups
-        goal = Goal(voter.target, self._settings.classifies, groups)
+        voter = self._textbook
+        goal = Goal(voter.target, self._settings.classifies, self._groups)
         return replace(voter, embedding=learn_embedding(voter.features, goal, rows, self._settings.seed))
 
     def _trial(self, voter: Voter, split: Split) -> Trial:

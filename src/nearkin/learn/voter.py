@@ -20,6 +20,9 @@ from nearkin.search.index import Index
 _BLOCK_CELLS = 2**22
 """How many neighbours, tallies or coordinates one block of queries may hold."""
 
+_SOFTENING = 0.5
+"""Added to a learned distance before it is inverted, so that one exact match cannot take the whole vote."""
+
 
 class Neighbours(NamedTuple):
     """A search's result, with a row for each query."""
@@ -124,10 +127,13 @@ class Voter:
         assert isinstance(self.embedding, LearnedEmbedding)
         leading, sweep = self.embedding.leading, self._sweep(found)
         offsets = self.index.data[found.rows[:, :, None], leading] - found.points[:, None, leading]
-        return (balanced_shares(votes.shares(sweep.weights(k)), offsets[:, :k]) for k in ks)
+        for k in ks:
+            yield balanced_shares(votes.shares(sweep.weights(k)), offsets[:, :k], sweep.targets[:, :k])
 
     def _weighted_sum(self, found: Neighbours, shares: Floats) -> Floats:
         return votes.mean(self.target[found.rows[:, : shares.shape[1]]], shares)
 
     def _sweep(self, found: Neighbours) -> Sweep:
-        return Sweep(found.distances, self.target[found.rows], self.settings.weights)
+        softens = isinstance(self.embedding, LearnedEmbedding) and self.settings.weights == "distance"
+        distances = found.distances + _SOFTENING if softens else found.distances
+        return Sweep(distances, self.target[found.rows], self.settings.weights)
