@@ -25,20 +25,21 @@ def doubtful_labels(labels: Integers, neighbours: Integers) -> Suspects:
     """Rows where another class has more support than their own. Doubt is 1 minus their own support."""
     k = neighbours.shape[1]
     votes = labels[neighbours]
-    agreeing = votes == labels[:, None]
-    # A class of three rows can fill only two places, and is not blamed for the rest.
-    places = np.clip(np.bincount(labels)[labels] - 1, 1, k)
-    support = agreeing.sum(axis=1) / places
+    # Only the nearest few judge a row of a small class. Any more would be bound to come from other classes.
+    places = np.clip(np.bincount(labels)[labels] // 2, 1, k)
+    judges = np.arange(k) < places[:, None]
+    agreeing = (judges & (votes == labels[:, None])).sum(axis=1)
+    support = agreeing / places
     rows = np.flatnonzero(support < 0.5)
-    rivals = np.where(agreeing[rows], -1, votes[rows]).astype(np.int64)
+    rivals = np.where(judges[rows] & (votes[rows] != labels[rows, None]), votes[rows], -1).astype(np.int64)
     _, which, tallies = np.unique(
         rivals * len(labels) + rows[:, None], return_inverse=True, return_counts=True
     )
     counts = np.where(rivals < 0, 0, tallies[which])
     suggested = rivals[np.arange(len(rows)), counts.argmax(axis=1)]
-    rival_support = counts.max(axis=1) / k
-    order = np.lexsort((-rival_support, support[rows]))
-    order = order[rival_support[order] > support[rows[order]]]
+    rival_votes = counts.max(axis=1)
+    order = np.lexsort((-rival_votes, support[rows]))
+    order = order[rival_votes[order] > agreeing[rows[order]]]
     return Suspects(rows[order], suggested[order], 1 - support[rows[order]])
 
 
