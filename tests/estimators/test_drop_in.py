@@ -135,6 +135,13 @@ def test_labels_keep_their_type(dtype):
     assert_array_equal(ours.predict(Q), reference.predict(Q), strict=True)
 
 
+@pytest.mark.parametrize("labels", [[0, 5, 119], [-1, 0, 1], [3, 120, 2**40], np.uint64([1, 7, 9])], ids=str)
+def test_whole_number_labels_may_have_gaps_and_any_size(labels):
+    ours, reference = (model.fit(X, np.take(labels, Y[:, 0])) for model in both("KNeighborsClassifier"))
+    assert_array_equal(ours.classes_, reference.classes_, strict=True)
+    assert_array_equal(ours.predict(Q), reference.predict(Q), strict=True)
+
+
 def test_n_jobs_can_be_set_after_fit():
     model = nearkin.NearestNeighbors().fit(X).set_params(n_jobs=1)
     model.kneighbors(Q)

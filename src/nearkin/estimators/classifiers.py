@@ -103,7 +103,8 @@ class Classifier(ClassifierMixin, Voting):
 
 def _knowing(targets: Targets[Labels], classes: Any) -> Targets[Labels]:
     named = zip(targets.outputs, [classes] if targets.flat else classes, strict=True)
-    return replace(targets, outputs=tuple(output.knowing(np.asarray(labels)) for output, labels in named))
+    outputs = tuple(output.knowing(votes.distinct(np.asarray(labels))) for output, labels in named)
+    return replace(targets, outputs=outputs)
 
 
 def _check_class_weight(output: Labels) -> None:

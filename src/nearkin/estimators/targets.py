@@ -68,14 +68,14 @@ class Labels:
         return len(self.classes)
 
     def extended(self, y: Array, sample_weights: Floats) -> Self:
-        grown = self.knowing(y)
-        codes = np.searchsorted(grown.classes, y)
+        distinct, places = _factorised(y)
+        grown = self.knowing(distinct)
+        codes = np.searchsorted(grown.classes, distinct).take(places)
         totals = grown.totals + np.bincount(codes, sample_weights, len(grown.classes))
         return replace(grown, column=grown.column.extended(codes), totals=totals)
 
-    def knowing(self, labels: Array) -> Self:
-        """The same rows, renumbered if any of the labels is new."""
-        distinct = votes.distinct(labels)
+    def knowing(self, distinct: Array) -> Self:
+        """The same rows, renumbered if any of these distinct labels is new."""
         known = set(self.classes.tolist())
         if known.issuperset(distinct.tolist()):
             return self
@@ -144,6 +144,17 @@ class Targets(Generic[Output]):
             weightless=self.weightless + int(np.count_nonzero(sample_weights == 0)),
             weighted=self.weighted or bool((sample_weights != 1).any()),
         )
+
+
+def _factorised(labels: Array) -> tuple[Array, Integers]:
+    """The distinct labels in ascending order, and each label's place among them."""
+    if labels.dtype.kind in "iu" and labels.min() >= 0 and labels.max() < len(labels):
+        # Counting takes a tenth of the time, which on narrow rows is a third of a fit and predict.
+        numbers = labels.astype(np.intp, copy=False)
+        present = np.bincount(numbers) > 0
+        return np.flatnonzero(present).astype(labels.dtype), (present.cumsum() - 1).take(numbers)
+    distinct = votes.distinct(labels)
+    return distinct, np.searchsorted(distinct, labels)
 
 
 def is_text(labels: Array) -> bool:
