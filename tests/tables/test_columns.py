@@ -37,11 +37,18 @@ def target(cells, **options):
         ("x", ["red", "green"], Kind.CATEGORY),
         ("doors", ["2", "3", "4", "5+"], Kind.CATEGORY),
         ("version", ["1.2.10", "1.3.11"], Kind.CATEGORY),
+        ("x", ["90210", "02139", "10001"], Kind.CATEGORY),
+        ("Zip Code", [90210, 10001], Kind.CATEGORY),
+        ("hour", ["0930", "1415"], Kind.NUMBER),
+        ("place", ["1st", "2nd", "4th", "5th", "6th"], Kind.CATEGORY),
+        ("x", ["5 kg", "7 lb"], Kind.CATEGORY),
         ("x", [[1, 2], [3]], Kind.NESTED),
         ("x", ["", "NA"], Kind.EMPTY),
         ("x", [f"AB-{7 * i}" for i in range(COUNT)], Kind.IDENTIFIER),
         ("x", list(range(1, COUNT + 1)), Kind.IDENTIFIER),
         ("customer_id", [997 * i % 1009 for i in range(COUNT)], Kind.IDENTIFIER),
+        ("Sample Number", list(range(1, 21)), Kind.IDENTIFIER),
+        ("floor number", [3, 1, 4, 2], Kind.NUMBER),
         ("store_id", [11, 25, 31], Kind.CATEGORY),
         ("year", list(range(1950, 1950 + COUNT)), Kind.NUMBER),
         ("amount_paid", [997 * i % 1009 for i in range(COUNT)], Kind.NUMBER),
@@ -94,10 +101,20 @@ def test_an_unknown_column_gets_a_suggestion():
         (["1.234,5", "1.234", "0,125"], [1234.5, 1234, 0.125]),
         (["(12)", "12-", "−3", "$-4", "5 €"], [-12, -12, -3, -4, 5]),
         (["45%", "2.5 %"], [0.45, 0.025]),
+        (["12 kg", "1,5kg", "-3 kg"], [12, 1.5, -3]),
+        (["21.5 °C", "19 °C"], [21.5, 19]),
     ],
 )
 def test_numbers(cells, values):
     assert numbers(cells).tolist() == values
+
+
+def test_new_rows_may_leave_out_the_unit_but_not_change_it():
+    training = read(["12 kg", "15 kg"])
+    new = {"x": ["3", "4 kg"], "other": [1, 2], "y": ["a", "b"]}
+    assert training.read_test(new).features.numbers[:, 0].tolist() == [3, 4]
+    with pytest.raises(ValueError, match="'3 lb' is not a number"):
+        training.read_test(new | {"x": ["3 lb", "4 lb"]})
 
 
 def test_a_comma_that_could_mean_either_is_not_guessed():
@@ -154,6 +171,7 @@ def test_a_date_that_could_mean_either_is_not_guessed():
         (["male", "NA", "female", "?"], ("female", "male")),
         (["None", "Mild", "Severe"], ("Mild", "None", "Severe")),
         (["+", "-"], ("+", "-")),
+        (["men's", "men's", "men’s", "5-9", "5-9", "5–9"], ("5-9", "men's")),
         (["a", "A"], ("A", "a")),
         (["Red", "Red", " red ", "blue"], ("Red", "blue")),
     ],
@@ -172,13 +190,30 @@ def test_further_markers_match_however_the_number_is_spelled():
 
 
 @pytest.mark.parametrize("share", [0.05, 0.9])
-@pytest.mark.parametrize("stand_in", [-200, -999, 9999])
+@pytest.mark.parametrize("stand_in", [-200, -999, 9999, 2147483647, -3.4028235e38])
 def test_a_plain_stand_in_is_missing_and_announced(stand_in, share, caplog):
     marked = np.arange(COUNT) < share * COUNT
     cells = np.where(marked, stand_in, NOISE).tolist()
     assert np.isnan(numbers(cells)).tolist() == marked.tolist()
     assert f"{stand_in} lies far outside the other values" in caplog.text
     assert numbers(cells, numeric="x").tolist() == cells
+
+
+@pytest.mark.parametrize("codes", [[-999, -888], [97, 98, 99], [-999, 999]])
+def test_several_stand_ins_in_one_column_do_not_hide_each_other(codes):
+    np.testing.assert_array_equal(numbers([1, 3, 5, *codes]), [1, 3, 5, *[np.nan] * len(codes)])
+
+
+@pytest.mark.parametrize("value", [0, -1])
+def test_any_repeated_value_far_from_the_rest_is_announced(value, caplog):
+    cells = [value, 1990, 2005, 2020]
+    assert numbers(cells).tolist() == cells
+    assert f"pass --missing={value}." in caplog.text
+
+
+def test_the_levels_of_an_experiment_are_measurements():
+    levels = {"a": [-100, 0, 100] * 9, "b": [0, 100, -100] * 9, "y": list("pqr") * 9}
+    assert not np.isnan(read_dataset(levels).features.numbers).any()
 
 
 def test_a_round_number_among_others_like_it_is_a_measurement(caplog):

@@ -1,8 +1,10 @@
 """One small table, saved in the ways that people save tables. Each must read as the values written here."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import re
 import sys
 
@@ -61,6 +63,18 @@ SAVED = {
     "old Mac line ends": text().replace("\n", "\r"),
     "no last line end": text().rstrip(),
     "gzip": gzip.compress(text().encode()),
+    "bzip2": bz2.compress(text().encode()),
+    "xz": lzma.compress(text().encode()),
+    "aligned with tabs": text("\t", cell=lambda value: str(value).replace("10.5", "\t10.5")).replace(
+        "São Paulo", '"São Paulo"'
+    ),
+    "title with as many cells": "Apples, pears, their weights, and prices\n\n" + text(),
+    "groups above the names": "Place,Fruit,Fruit,Fruit\n" + text(),
+    "descriptions": with_lines({2: "Where?,How heavy?,How dear?,Which?", 3: "Q1,Q2,Q3,Q4"}),
+    "ruled": with_lines({2: "-----+------+-----+----"}),
+    "ruled in each column": with_lines({2: "----,--,-----,-"}),
+    "joined, each with a BOM": with_lines({9: "\ufeff" + ",".join(HEADER), 350: "\ufeff" + ",".join(HEADER)}),
+    "some invisible spaces": text().replace("pear", "pear\u200b", 9),
     "sep line": "sep=;\n" + text(";"),
     "titles": "Fruit survey\nExported on 3 May, by the office\n\n" + text(),
     "padded titles": "Fruit survey,,,\n,,,\n" + text(),
@@ -120,7 +134,7 @@ def test_standard_input(way, save, monkeypatch):
         ("footer", "skipped a footer of 2 lines from line 403: 'Source: the office'"),
         ("totals", "skipped a footer of 1 line from line 402: 'Total'"),
         ("rows of separators", "skipped 3 blank rows"),
-        ("units", "skipped a row of units under the header: 'kg', '€'"),
+        ("units", "skipped a row under the header: 'kg', '€'"),
         ("repeated header", "skipped 1 repeated header"),
         ("no header", "400 rows, with no header"),
         ("some labels in capitals", "read 'PEAR' as 'pear'"),
@@ -146,6 +160,7 @@ def test_the_usual_markers_leave_a_column_numeric(marker, save, caplog):
         ("Köln,1.5", " has 2 cells where the table has 4 columns"),
         ("Köln", " has 1 cell where the table has 4 columns"),
         ("Köln,1,5,2.5,pear", " has 5 cells where the table has 4 columns; 'pear' is outside"),
+        ("city,price,weight,kind", " repeats the header in another order"),
         ('"Köln,1.5,2.5,pear', ": a cell opens with a quotation mark that is not closed"),
     ],
 )
@@ -157,6 +172,37 @@ def test_a_broken_row_is_an_error_that_names_its_line(line, row, cause, save):
 @pytest.mark.parametrize(("above", "last"), [("Köln", "Köln"), ("row 9", "row 10")])
 def test_a_last_row_that_starts_like_the_others_is_no_footer(above, last, save):
     assert len(read_table(save(f"a,b,c\n{above},1,2\n{last},,\nSource: us,,\n"))) == 2
+
+
+def test_rows_that_only_resemble_totals_or_headers_are_data(save):
+    assert len(read_table(save("firm,staff,land\nShell,9,UK\nTotal,8,France\n"))) == 2
+    assert len(read_table(save("0,1,2\n5.5,3.5,0\n4.5,1.5,1\n0,1,2\n1,0,2\n"))) == 4
+    assert len(read_table(save("name,a,b\nAl,absent,absent\nBo,1,2\nCy,3,4\n"))) == 3
+
+
+@pytest.mark.parametrize("names", [("1", "2"), ("gene a", "gene b")])
+def test_row_names_that_the_header_lacks_get_a_column(names, save):
+    table = read_table(save("x\ty\n{}\t5.5\tup\n{}\t7.5\tdown\n".format(*names)))
+    assert table.records([0]) == [{"column1": names[0], "x": "5.5", "y": "up"}]
+
+
+def test_decimal_commas_that_were_not_quoted_are_no_row_names(save):
+    with pytest.raises(ValueError, match="line 2 has 3 cells"):
+        read_table(save("x,y\n5,5,up\n7,5,down\n"))
+
+
+def test_a_remark_in_the_margin_is_not_the_target(save):
+    assert read_dataset(save("x,y,\n1,up,\n2,down,check\n3,up,\n")).schema.target_name == "y"
+
+
+def test_a_table_that_stays_in_one_column_is_refused(save):
+    with pytest.raises(ValueError, match=r"just one column, 'x\^y'.*--separator"):
+        read_dataset(save("x^y\n1^up\n2^down\n"), "y")
+
+
+def test_a_change_of_encoding_is_an_error_that_names_its_line(save):
+    with pytest.raises(ValueError, match="line 30002 is not utf_8"):
+        read_table(save(("name,n\n" + "café,1\n" * 30_000).encode() + "café,2\n".encode("cp1252")))
 
 
 def test_a_file_that_ends_in_the_middle_of_a_row_is_refused(save):
@@ -230,11 +276,12 @@ def test_headers_that_are_hard_to_tell(content, names, save):
         (with_lines({2: "K\0,1,2,pear"}), "line 2 has a NUL character"),
         ('[\n  {"a": 1, "b": 2},\n  {"a": 3, "b": 4}\n]', "is JSON"),
         (gzip.compress(text().encode())[:200], "damaged or cut short"),
+        (bz2.compress(text().encode())[:20] + bytes(99), "damaged or cut short"),
         (b"PK\x03\x04 and no more", "damaged or cut short"),
         (b"PAR1 and no more", "cannot be read as Parquet"),
         (b"\x93NUMPY and no more", "cannot be read as NumPy arrays"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_is_not_a_table_is_refused(content, cause, save):
     with pytest.raises(ValueError, match=cause):

@@ -170,3 +170,13 @@ def test_slips_in_a_call_are_named(model, penguins):
         nearkin.fit(penguins, penguins["species"])
     with pytest.raises(ValueError, match="between 0 and 1"):
         model.predict_table(penguins, confidence=90)
+
+
+def test_pandas_own_types_survive_saving(penguins, tmp_path):
+    table = penguins.assign(
+        size=pd.cut(penguins["body_mass_g"], [0, 4000, 9000]),
+        season=pd.to_datetime(penguins["year"].astype(str)).dt.to_period("M"),
+    )
+    nearkin.fit(table, "species", k=5, column_weights="equal").save(tmp_path / "model")
+    (row,) = nearkin.load(tmp_path / "model").predict_table(table[:1]).to_pylist()
+    assert (row["size"], row["season"], row["prediction"]) == ("(0, 4000]", "2007-01", "Adelie")

@@ -11,6 +11,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     _spare_arrow_pandas()
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # Leaving by an exception lets a run that is told to stop remove its half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from nearkin.cli.app import run

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearkin.arrays import Integers
-from nearkin.tables.cells import flags, trimmed
+from nearkin.tables.cells import MISSING_MEASUREMENT, among, flags, trimmed
 from nearkin.tables.layout import SAMPLE_ROWS, Layout, Row, is_caption
+from nearkin.tables.numbers import is_number
 from nearkin.tables.table import Origin, Table, concatenate
 from nearkin.tables.text import counted, quote
 
@@ -46,9 +47,9 @@ def tidy(blocks: Iterable[Table], layout: Layout) -> Iterator[Table]:
     skipped: Counter[str] = Counter()
     held = None
     for block in blocks:
-        block = _without(block, _rows_like(block, [""] * len(layout.kept)), "blank row", skipped)
-        if layout.header:
-            block = _without(block, _rows_like(block, layout.header), "repeated header", skipped)
+        block = _without(block, _rows_of(block, [""]), "blank row", skipped)
+        if layout.header and not all(is_number(name) or not name for name in layout.header):
+            block = _without(block, _repeated_headers(block, layout.header), "repeated header", skipped)
         if held is not None:
             # The last rows wait for the next block, in case they are the start of a footer.
             if len(held) > _LONGEST_FOOTER:
@@ -61,13 +62,27 @@ def tidy(blocks: Iterable[Table], layout: Layout) -> Iterator[Table]:
         logger.warning(f"{held.origin.source}: skipped {counted(count, what)}.")
 
 
-def _rows_like(block: Table, cells: Row) -> Integers:
-    """The rows that have exactly these cells. The first column rules out nearly all the others."""
-    rows = np.flatnonzero(flags(pc.equal(trimmed(block.columns[0]), cells[0])))
-    for column, cell in zip(block.columns[1:], cells[1:], strict=True):
+def _rows_of(block: Table, words: Row) -> Integers:
+    """The rows that have nothing but these words. The first column rules out nearly all the others."""
+    rows = np.flatnonzero(flags(among(trimmed(block.columns[0]), words)))
+    for column in block.columns[1:]:
         if len(rows):
-            rows = rows[flags(pc.equal(trimmed(column.take(rows)), cell))]
+            rows = rows[flags(among(trimmed(column.take(rows)), words))]
     return rows
+
+
+def _repeated_headers(block: Table, header: Row) -> Integers:
+    """Where files were joined end to end. Their columns must be in one order."""
+    candidates, repeats = _rows_of(block, header), []
+    columns = (trimmed(column.take(candidates)).to_pylist() for column in block.columns if len(candidates))
+    for row, cells in zip(candidates, zip(*columns, strict=True), strict=True):
+        if cells == tuple(header):
+            repeats.append(row)
+        elif len(header) > 2 and sorted(cells) == sorted(header):
+            raise ValueError(
+                f"{block.origin.source}, {block.place(row)} repeats the header in another order."
+            )
+    return np.array(repeats, np.int64)
 
 
 def _without(block: Table, rows: Integers, what: str, skipped: Counter[str]) -> Table:
@@ -94,13 +109,17 @@ def _is_footer(block: Table, row: int) -> bool:
     first = cells[0].strip()
     if len(cells) == 1 or not first:
         return False
-    if _TOTAL.fullmatch(first):
+    if _TOTAL.fullmatch(first) and all(map(_may_be_total, cells[1:])):
         return pc.sum(pc.equal(block.columns[0], cells[0])).as_py() == 1
     if not is_caption([cell or "" for cell in cells]):
         return False
     # A row of full length is data if it starts as the rows above do, or is one word beside one empty cell.
     is_word = len(cells) == 2 and " " not in first
     return cells[-1] is None or not (is_word or _starts_like_data(block, row))
+
+
+def _may_be_total(cell: str | None) -> bool:
+    return cell is None or cell.strip() in MISSING_MEASUREMENT or is_number(cell.strip())
 
 
 def _starts_like_data(block: Table, row: int) -> bool:

@@ -1,6 +1,7 @@
 """Cells as text, and the ways people write that a value is missing."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -29,11 +30,10 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return cells
     if pa.types.is_timestamp(cells.type) or pa.types.is_time(cells.type):
         cells = pc.replace_substring_regex(cells.cast(pa.string()), r"\.0+(\D|$)", r"\1")
-    try:
-        return cells.cast(pa.string()).fill_null("")
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        spelled = ["" if cell is None else str(cell) for cell in cells.to_pylist()]
-        return pa.chunked_array([spelled], pa.string())
+    if not pa.types.is_duration(cells.type):  # Arrow would write a count of ticks, without their unit
+        with suppress(pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            return cells.cast(pa.string()).fill_null("")
+    return pa.chunked_array([["" if cell is None else str(cell) for cell in cells.to_pylist()]], pa.string())
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -44,6 +44,8 @@ class Column:
     notation: str | None = None
     """The decimal mark or the order of dates in training, for later tables that do not show their own."""
     stand_ins: tuple[float, ...] = ()
+    unit: str = ""
+    """What followed the numbers in training, as in 12 kg."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,6 @@ def parse_column(table: Table, column: Column) -> Parsed:
         measured = parse_dates(cells, origin.markers, origin.dates or column.notation)
         check_dates(table, column.name, measured)
     else:
-        measured = parse_numbers(cells, origin.markers, origin.decimal or column.notation)
+        measured = parse_numbers(cells, origin.markers, origin.decimal or column.notation, column.unit)
         check_numbers(table, column.name, measured)
     return Parsed(column, measured.values, measured.unread)

@@ -31,6 +31,7 @@ BLOCK_CHARACTERS = 8_000_000
 _SEPARATORS = "\t;|, "  # where several fit equally well, the earlier is the likelier
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _JSON = re.compile(r'[\s\[]*{\s*"')
+_BOM = "\ufeff"  # files that were joined end to end have more than one
 _SAMPLE_CHARACTERS = 2_000_000
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
@@ -49,8 +50,12 @@ def read_delimited(path: Path, reading: Reading, origin: Origin, expected: Expec
             origin = replace(origin, unit="line", has_header=layout.header is not None, decimal=decimal)
             first = block_of_rows(sample[layout.start :], layout, origin)
             yield from tidy(chain([first], text.blocks(layout, origin, path.stat().st_size)), layout)
-    except UnicodeError as error:
-        raise ValueError(f"{origin.source} is not {encoding} text ({error}). Name its --encoding.") from None
+    except UnicodeError:
+        with path.open(encoding=encoding, errors="replace") as file:
+            line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
+        raise ValueError(
+            f"{origin.source}, line {line} is not {encoding} text. Name the --encoding."
+        ) from None
 
 
 def _encoding(path: Path, source: str) -> str:
@@ -62,7 +67,8 @@ def _encoding(path: Path, source: str) -> str:
     guess = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if guess is None:
         raise ValueError(
-            f"{source} is not UTF-8, UTF-16 or Windows text. If it is text, name its --encoding."
+            f"{source} is not Parquet, xlsx, .npz or .npy, nor text in UTF-8, UTF-16 or Windows-1252. "
+            "If it is other text, name its --encoding."
         )
     return guess.encoding
 
@@ -77,7 +83,7 @@ class _Text:
 
     def sample(self, separator: str | None) -> list[NumberedRow]:
         """The first rows, having settled the separator."""
-        lines = [self._next_line().removeprefix("\ufeff")]
+        lines = [self._next_line()]
         if declared := _DECLARATION.fullmatch(lines[0]):
             separator, lines, self._lines_read = separator or declared[1], [], 1
         size = 0
@@ -100,7 +106,7 @@ class _Text:
     def blocks(self, layout: Layout, origin: Origin, size: int) -> Iterator[Table]:
         # Narrow rows are short, so they get a shorter stretch, and wide ones a longer.
         length = max(BLOCK_CHARACTERS * min(layout.width, 10) // 10, 1000 * layout.width)
-        while text := self._file.read(length) + self._next_line():
+        while text := self._file.read(length).replace(_BOM, "") + self._next_line():
             if columns := _parse_regular(text, self.separator, layout):
                 lines = self._lines_read + 1 + np.arange(len(columns[0]))
                 self._lines_read += len(lines)
@@ -116,7 +122,7 @@ class _Text:
             raise ValueError(
                 f"{self._source} has a line past the limit of {limits.LONGEST_LINE:,} characters."
             )
-        return line
+        return line.replace(_BOM, "")
 
     def _rows(self, lines: list[str]) -> list[NumberedRow]:
         """Parse these lines, and as many more as it takes to close a quoted cell."""
@@ -149,7 +155,7 @@ class _Text:
 
 def _reader(lines: Iterator[str], separator: str, padded: bool = True, strict: bool = False) -> "Reader":
     if separator == " ":
-        lines = (line.strip() + "\n" for line in lines)
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
@@ -187,6 +193,8 @@ def _find_separator(lines: Sequence[str]) -> str:
     with_commas = [line.strip() for line in lines if "," in line]
     if with_commas and "," not in lines[0] and all(map(is_number, with_commas)):
         return ";"  # one name over numbers such as 1,5 is one column
+    # Tabs count as spaces too, but only a perfect fit shows that they do no more than line up the columns.
+    least_share_for_spaces = 1 if any("\t" in line for line in lines) else 0.8
     fits = {}
     for separator in _SEPARATORS:
         rows = _trial_rows(lines, separator)
@@ -194,16 +202,17 @@ def _find_separator(lines: Sequence[str]) -> str:
         regular = [row for row in rows if len(row) == width]
         cells = [cell.strip() for row in regular[-10:] for cell in row[:50]]
         numbers = sum(map(is_number, cells)) / max(1, len(regular[-10:]))
-        if separator == " " and (numbers < 0.3 * min(width, 50) or len(regular) < 0.8 * len(rows)):
+        share = len(regular) / max(1, len(rows))
+        if separator == " " and (numbers < 0.3 * min(width, 50) or share < least_share_for_spaces):
             continue
         if width > 1 and sum(len(row) > 1 for row in rows) >= 0.25 * len(rows):
-            fits[separator] = (numbers, len(regular) / len(rows))
+            fits[separator] = (numbers, share)
     steadiest = max((share for _, share in fits.values()), default=0)
     return max((each for each in fits if fits[each][1] >= 0.8 * steadiest), key=fits.__getitem__, default=",")
 
 
 def _trial_rows(lines: Sequence[str], separator: str) -> list[Row]:
-    if not any(separator in line for line in lines):
+    if separator != " " and not any(separator in line for line in lines):
         return []
     try:
         return [row for row in _reader(iter(lines), separator) if any(row)]

@@ -55,7 +55,7 @@ class Findings:
             logger.warning(f"Unreadable cells are also treated as missing in {listing(rest)}.")
         for value, columns in self._stand_ins.items():
             logger.warning(
-                f"{value:g} lies far outside the other values, so it is treated as missing: "
+                f"{value:.15g} lies far outside the other values, so it is treated as missing: "
                 f"{counted(columns.total(), 'cell')} in {listing(columns, 4)}. "
                 "If it is a measurement, name its columns with --numeric when training."
             )

@@ -105,7 +105,7 @@ def _table(names: Iterable[object], columns: Sequence[pa.ChunkedArray], origin: 
             f"{origin.source} has {'columns of different lengths' if lengths else 'no columns'}."
         )
     return Table(
-        distinct_names(names), tuple(map(_without_views, columns)), np.arange(lengths.pop()) + 1, origin
+        distinct_names(names), tuple(map(_in_plain_type, columns)), np.arange(lengths.pop()) + 1, origin
     )
 
 
@@ -115,13 +115,21 @@ def _column(values: Any) -> pa.ChunkedArray:
     try:
         column = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
-        # Numbers and words in one column, as a spreadsheet with a stray word gives.
+        column = None  # numbers and words in one column, as a spreadsheet with a stray word gives
+    if column is None or _is_foreign(column.type):
         column = pa.array([None if value is None else str(value) for value in values], pa.string())
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
 
-def _without_views(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _is_foreign(kind: pa.DataType) -> bool:
+    """Whether only the library that made the type can read it, as with pandas' intervals and periods."""
+    return isinstance(kind.value_type if pa.types.is_dictionary(kind) else kind, pa.ExtensionType)
+
+
+def _in_plain_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Polars hands over text in a layout that most of Arrow's functions do not take."""
+    if _is_foreign(cells.type):
+        return _column([None if cell is None else str(cell) for cell in cells.to_pylist()])
     if pa.types.is_string_view(cells.type):
         return cells.cast(pa.large_string())
     if pa.types.is_dictionary(cells.type) and pa.types.is_string_view(cells.type.value_type):

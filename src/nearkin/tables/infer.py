@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections.abc import Callable
 from math import isqrt
 
 import numpy as np
@@ -14,7 +13,14 @@ from nearkin.tables.categories import code_spellings, find_levels, label_key
 from nearkin.tables.cells import MISSING, MISSING_MEASUREMENT, among, distinct, flags, trimmed
 from nearkin.tables.columns import TRUTHS, Column, Kind, Parsed, parse_column
 from nearkin.tables.dates import check_dates, is_temporal, looks_like_date, parse_dates
-from nearkin.tables.numbers import Measurements, check_numbers, is_number, is_numeric, parse_numbers
+from nearkin.tables.numbers import (
+    Measurements,
+    check_numbers,
+    is_number,
+    is_numeric,
+    parse_numbers,
+    shared_unit,
+)
 from nearkin.tables.table import Table
 from nearkin.tables.text import listing, quote
 
@@ -23,9 +29,12 @@ FEW_LEVELS = 20
 
 _SAMPLE = 200
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^(id[\W_]|unnamed: 0$))|[a-z](Id|ID)$")
+_CODE_NAME = re.compile(r"(?i)(^|[\W_])(zip([\W_]?code)?|post(al)?[\W_]?code|phone[\W_]?(number|no))$")
+_DIGITS = re.compile(r"\d{5,}")
 _COUNTER_NAME = re.compile(
     r"(?i)(^|[\W_])(no|nr|key)\.?$|^(index|idx|row([\W_]?(id|no|num|number|name)s?)?|#)$"
 )
+_SERIAL_NAME = re.compile(r"(?i)[\W_](no|nr|num|number)\.?$")
 _VAGUE_NAME = re.compile(r"(?i)id$|^column1$")  # custid, but also paid
 _TIME_NAME = re.compile(r"(?i)year|month|week|day|hour|time|age|^t$")
 _REMARK_NAME = re.compile(r"(?i)comment|remark|note|description")
@@ -35,7 +44,7 @@ logger = logging.getLogger("nearkin")
 
 def infer_input(table: Table, name: str) -> Parsed:
     """A column to measure distances by, unless it only names or describes its row."""
-    if _IDENTIFIER_NAME.search(name) and not _has_fractions(table.column(name)):
+    if _holds_codes(name, table.column(name)):
         return _infer_words(table, name)
     parsed = infer_measurement(table, name)
     if parsed is None:
@@ -56,9 +65,18 @@ def infer_measurement(table: Table, name: str) -> Parsed | None:
         return None
     if is_numeric(cells.type) or is_temporal(cells.type):
         return _measure(table, name, Kind.DATE if is_temporal(cells.type) else Kind.NUMBER)
+    if is_number(str(cells[0].as_py())) and (parsed := _measure(table, name, Kind.NUMBER)):
+        return parsed
+    sample = trimmed(cells.take(np.arange(0, len(cells), max(1, len(cells) // _SAMPLE))))
+    filled = sample.filter(pc.invert(among(sample, MISSING_MEASUREMENT.union(table.origin.markers))))
+    is_sparse, words = 20 * len(filled) < len(sample), filled.unique().to_pylist()
     for kind, fits in ((Kind.NUMBER, is_number), (Kind.DATE, looks_like_date)):
-        if _may_hold(cells, fits, table.origin.markers) and (parsed := _measure(table, name, kind)):
+        # The sample says little about a column that is mostly gaps.
+        if (is_sparse or any(map(fits, words))) and (parsed := _measure(table, name, kind)):
             return parsed
+    if (unit := shared_unit(words)) and (parsed := _measure(table, name, Kind.NUMBER, unit=unit)):
+        logger.info(f"Column {quote(name)}: read as numbers of {quote(unit)}.")
+        return parsed
     return None
 
 
@@ -73,25 +91,16 @@ def force_category(table: Table, name: str) -> Parsed:
     return _categorise(table, name, *distinct(table.column(name)))
 
 
-def _may_hold(cells: pa.ChunkedArray, fits: Callable[[str], bool], markers: tuple[str, ...]) -> bool:
-    """Whether any of a sample of cells fits. A column that is mostly gaps gets the benefit of the doubt."""
-    if fits(str(cells[0].as_py())):
-        return True
-    sample = trimmed(cells.take(np.arange(0, len(cells), max(1, len(cells) // _SAMPLE))))
-    words = sample.filter(pc.invert(among(sample, MISSING_MEASUREMENT.union(markers))))
-    return 20 * len(words) < len(sample) or any(map(fits, words.unique().to_pylist()))
-
-
-def _measure(table: Table, name: str, kind: Kind, lenient: bool = False) -> Parsed | None:
+def _measure(table: Table, name: str, kind: Kind, lenient: bool = False, unit: str = "") -> Parsed | None:
     cells, origin = table.column(name), table.origin
     if kind == Kind.DATE:
         measured, check = parse_dates(cells, origin.markers, origin.dates), check_dates
     else:
-        measured, check = parse_numbers(cells, origin.markers, origin.decimal), check_numbers
+        measured, check = parse_numbers(cells, origin.markers, origin.decimal, unit), check_numbers
     if np.isnan(measured.values).all() or not (lenient or _only_strays(cells, measured)):
         return None
     check(table, name, measured)
-    return Parsed(Column(name, kind, notation=measured.notation), measured.values, measured.unread)
+    return Parsed(Column(name, kind, notation=measured.notation, unit=unit), measured.values, measured.unread)
 
 
 def _only_strays(cells: pa.ChunkedArray, measured: Measurements) -> bool:
@@ -105,8 +114,14 @@ def _only_strays(cells: pa.ChunkedArray, measured: Measurements) -> bool:
     return len(np.unique(values)) > FEW_LEVELS / 2 and (few_words or strays <= len(values) / 9)
 
 
-def _has_fractions(cells: pa.ChunkedArray) -> bool:
-    return bool(np.any(parse_numbers(cells[:_SAMPLE], (), None).values % 1 > 0))
+def _holds_codes(name: str, cells: pa.ChunkedArray) -> bool:
+    """Whether digits here would be no quantity, by the column's name or by zeros in front, as in 02139."""
+    if _IDENTIFIER_NAME.search(name) or _CODE_NAME.search(name):
+        return not np.any(parse_numbers(cells[:_SAMPLE], (), None).values % 1 > 0)
+    if is_numeric(cells.type) or not _DIGITS.fullmatch(str(cells[0].as_py())):
+        return False
+    words = [word for word in trimmed(cells[:_SAMPLE]).to_pylist() if word not in MISSING]
+    return all(map(_DIGITS.fullmatch, words)) and sum(word[0] == "0" for word in words) > 1
 
 
 def _counts_rows(name: str, values: Floats) -> bool:
@@ -116,7 +131,9 @@ def _counts_rows(name: str, values: Floats) -> bool:
     is_named = _COUNTER_NAME.search(name) or (_VAGUE_NAME.search(name) and np.ptp(values) < 2 * len(values))
     if is_named and len(np.unique(values)) == len(values):
         return True
-    return not _TIME_NAME.search(name) and bool(np.all(np.diff(values) == 1))
+    # A sample number starts afresh with each batch.
+    least_share = 0.8 if _SERIAL_NAME.search(name) else 1
+    return not _TIME_NAME.search(name) and bool(np.mean(np.diff(values) == 1) >= least_share)
 
 
 def _infer_words(table: Table, name: str) -> Parsed:

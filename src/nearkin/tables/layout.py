@@ -1,6 +1,7 @@
 """Finding the table among the first rows of a file or sheet: its titles, its header and its columns."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ Row = Sequence[str]
 _MOST_TITLES = 100
 _VOTING_ROWS = 40
 _VOTING_COLUMNS = 30
+_RULE = re.compile(r"[-=+:|]*[-=]{3}[-=+:|]*")
 
 logger = logging.getLogger("nearkin")
 
@@ -62,18 +64,15 @@ def find_layout(sample: Sequence[Row], header: bool | None, expected: Expected, 
     if not header:
         used = width if expected.names else max(_filled_length(row[:width]) for row in body)
         return Layout(top, width, tuple(range(used)), distinct_names([""] * used), None)
-    named = rows[top]
+    named = ["", *rows[top]] if _lacks_first_name(rows[top], body) else rows[top]
     # A column without a name is part of the table if it has cells, as a frame's index does.
     kept = [at for at, name in enumerate(named) if name or any(row[at] for row in body if at < len(row))]
     cells = tuple(named[position] for position in kept)
-    has_units = (
-        width > 1 and len(body) > 1 and rows[top + 1] is body[0] and _are_units(body[0][:width], body[1:])
-    )
-    if has_units:
-        logger.warning(
-            f"{source}: skipped a row of units under the header: {listing(filter(None, body[0]))}."
-        )
-    return Layout(top + 1 + has_units, max(width, kept[-1] + 1), tuple(kept), distinct_names(cells), cells)
+    start = top + 1
+    while width > 1 and start < len(rows) and _is_heading(rows[start], rows[start + 1 :], width):
+        logger.warning(f"{source}: skipped a row under the header: {listing(filter(None, rows[start]))}.")
+        start += 1
+    return Layout(start, max(width, kept[-1] + 1), tuple(kept), distinct_names(cells), cells)
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -94,11 +93,25 @@ def _first_table_row(rows: Sequence[Row], width: int, expected: Expected) -> int
     for position, row in leading:
         if _filled(row) >= max(usual, min(width, 2)) and _filled_length(row) <= width:
             if _header_evidence(row, rows[position + 1 :], expected) > 0:
-                return position
+                return _best_header(rows, position, width, expected)
             break
     # With no plain header to go by, only what cannot be data is a title.
     titles = (position for position, row in leading if width == 1 or not _is_title(row, width))
     return next(titles, leading[0][0] if leading else next(at for at, row in enumerate(rows) if any(row)))
+
+
+def _best_header(rows: Sequence[Row], first: int, width: int, expected: Expected) -> int:
+    """The next row, if the first is only a title with commas in it or names groups of columns."""
+    second = next((position for position in range(first + 1, len(rows)) if any(rows[position])), None)
+    if second is None or _filled(rows[second]) != width or _RULE.fullmatch("".join(rows[second])):
+        return first
+    if not _describes_columns(rows[second], rows[second + 1 :]):
+        return first
+    upper, lower = (set(map(fold, rows[position])) for position in (first, second))
+    known = set(map(fold, expected.names))
+    if len(known & upper) != len(known & lower):
+        return first if len(known & upper) > len(known & lower) else second
+    return second if second > first + 1 or len(lower) > len(upper) else first
 
 
 def _is_title(row: Row, width: int) -> bool:
@@ -112,6 +125,8 @@ def _header_evidence(row: Row, below: Sequence[Row], expected: Expected) -> int:
     if expected.header is not None:
         return 1 if expected.header else -1
     below = [other for other in below if len(other) >= _filled_length(row) and any(other)][:_VOTING_ROWS]
+    if not any(map(_is_value, row)) and any(any(map(_is_value, other)) for other in below):
+        below = [other for other in below if other != row]  # a header may be repeated
     counts_up = _counts_up(row) and not any(map(_counts_up, below[:2]))
     edge = _VOTING_COLUMNS // 2
     evidence = 0
@@ -131,12 +146,33 @@ def _vote(cell: str, column: Sequence[str], counts_up: bool) -> int:
     return 4 if over_values else int(len(column) >= 10 and 4 * len(set(column)) <= len(column))
 
 
-def _are_units(row: Row, below: Sequence[Row]) -> bool:
-    """Whether all that the row holds is words, each over a column of numbers or dates."""
-    words = [position for position, cell in enumerate(row) if cell not in MISSING_MEASUREMENT]
-    return bool(words) and all(
-        not _is_value(row[position]) and _holds_values(_column(below, position)) for position in words
-    )
+def _is_heading(row: Row, below: Sequence[Row], width: int) -> bool:
+    """Whether a row under the header is more of it: a ruled line, units, or descriptions of the columns."""
+    if any(map(_RULE.fullmatch, row)) and _RULE.fullmatch("".join(row)):
+        return True
+    return len(row) >= width and _describes_columns(row[:width], below)
+
+
+def _describes_columns(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row has only words, which either all stand over values or name every column afresh."""
+    words = {position: cell for position, cell in enumerate(row) if cell not in MISSING_MEASUREMENT}
+    if not words or any(map(_is_value, words.values())):
+        return False
+    below = [other for other in below if len(other) >= len(row)]
+    over_values = [cell for position, cell in words.items() if _holds_values(_column(below, position))]
+    if len(over_values) == len(words):
+        return True
+    is_new = not any(fold(cell) in map(fold, _column(below, position)) for position, cell in words.items())
+    return is_new and len(set(over_values)) > 1
+
+
+def _lacks_first_name(header: Row, body: Sequence[Row]) -> bool:
+    """Whether each row starts with a name of its own that the header has no cell for, as R writes tables."""
+    if len(body) < 2 or not all(len(row) == _filled_length(row) == len(header) + 1 for row in body):
+        return False
+    firsts = [row[0] for row in body]
+    are_names = len(set(firsts)) == len(firsts) and not any(map(is_number, firsts))
+    return are_names or firsts == [str(number + 1) for number in range(len(firsts))]
 
 
 def _column(rows: Sequence[Row], position: int) -> list[str]:

@@ -1,7 +1,7 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, $1,234, (12), 45%."""
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, $1,234, (12), 45%, 12 kg."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,6 +43,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 _WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
 _point_number, _comma_number = re.compile(_WITH_POINT).match, re.compile(_WITH_COMMA).match
+_with_unit = re.compile(rf"[+-]?[\d.,]*\d[{_GAPS}]*((?:°|[^\W\d_])[\w/]{{0,7}})").fullmatch
 _TIDYING_STEPS = [(re.compile(pattern), replacement) for pattern, replacement in _TIDYING]
 
 
@@ -73,8 +74,18 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return "." if points > 10 * commas else "," if commas > 10 * points else None
 
 
-def parse_numbers(cells: pa.ChunkedArray, markers: tuple[str, ...], decimal: str | None) -> Measurements:
+def shared_unit(cells: Sequence[str]) -> str:
+    """What follows the number in most cells, if nothing else follows any: the kg of 12 kg, but not of 1st."""
+    units = [match[1] for match in map(_with_unit, cells) if match]
+    return units[0] if 2 * len(units) > len(cells) and len(set(units)) == 1 else ""
+
+
+def parse_numbers(
+    cells: pa.ChunkedArray, markers: tuple[str, ...], decimal: str | None, unit: str = ""
+) -> Measurements:
     """Read a column. `decimal` decides 1,234 only if the column's other cells do not."""
+    if unit and not is_numeric(cells.type):
+        cells = pc.replace_substring_regex(trimmed(cells), rf"(\d)[{_GAPS}]*\Q{unit}\E$", r"\1")
     if is_numeric(cells.type):
         parsed = _plain(cells.cast(pa.float64(), safe=False))
     elif not markers and (clean := _parse_plain(as_text(cells), decimal)):

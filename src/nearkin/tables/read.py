@@ -1,6 +1,8 @@
 """The way in for every table: a file is known by its first bytes, whatever it is called."""
 
+import bz2
 import gzip
+import lzma
 import os
 import shutil
 import sys
@@ -27,13 +29,8 @@ from nearkin.tables.table import Origin, Table, concatenate
 Source = Any
 """A path, "-" for standard input, a pandas, Polars or Arrow frame, an array, or a dict or list of values."""
 
-_GZIP, _ZIP, _NPY, _PARQUET, _OLD_EXCEL = (
-    b"\x1f\x8b",
-    b"PK\x03\x04",
-    b"\x93NUMPY",
-    b"PAR1",
-    b"\xd0\xcf\x11\xe0",
-)
+_ZIP, _NPY, _PARQUET, _OLD_EXCEL = b"PK\x03\x04", b"\x93NUMPY", b"PAR1", b"\xd0\xcf\x11\xe0"
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 
 
 def read_table(source: Source, reading: Reading | None = None) -> Table:
@@ -119,7 +116,7 @@ def _is_npz(path: Path, name: str) -> bool:
 
 @contextmanager
 def _plain_file(source: Source, name: str) -> Iterator[Path]:
-    """The source as a file that can be read more than once: pipes are copied, and gzip is unpacked."""
+    """The source as a file that can be read more than once: pipes are copied, and packed files unpacked."""
     with ExitStack() as stack:
 
         def scratch() -> Path:
@@ -130,19 +127,22 @@ def _plain_file(source: Source, name: str) -> Iterator[Path]:
             pipe = sys.stdin.buffer if source == "-" else stack.enter_context(path.open("rb"))
             with (path := scratch()).open("wb") as copy:
                 shutil.copyfileobj(pipe, copy)
-        if path.is_file() and _first_bytes(path).startswith(_GZIP):
-            _unpack(path, path := scratch(), name)
+        for start, unpacker in _UNPACKERS.items():
+            if path.is_file() and _first_bytes(path).startswith(start):
+                _unpack(unpacker, path, path := scratch(), name)
         yield path
 
 
-def _unpack(packed: Path, unpacked: Path, name: str) -> None:
-    try:
-        with gzip.open(packed) as file, unpacked.open("wb") as copy:
-            while stretch := file.read(1 << 22):
-                copy.write(stretch)
-                limits.check_unpacked(copy.tell(), file.fileobj.tell(), name)  # type: ignore[union-attr]
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"{name} is damaged or cut short ({error}).") from None
+def _unpack(unpacker: Any, packed: Path, unpacked: Path, name: str) -> None:
+    with packed.open("rb") as raw, unpacker(raw) as file, unpacked.open("wb") as copy:
+        while True:
+            try:
+                stretch = file.read(1 << 22)
+            except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+                raise ValueError(f"{name} is damaged or cut short ({error}).") from None
+            if not copy.write(stretch):
+                return
+            limits.check_unpacked(copy.tell(), raw.tell(), name)
 
 
 def _check_cell_lengths(block: Table) -> None:

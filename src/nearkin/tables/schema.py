@@ -97,7 +97,8 @@ class Schema:
         """How each column is used, a line for each kind of use."""
         lines = []
         if self.target is not None:
-            classes = f", {len(self.target.levels):,} classes" if self.target.levels else ""
+            count = len(self.target.levels)
+            classes = f", {count:,} classes" if count > 1 else ", 1 class" if count else ""
             lines.append(f"Target: {quote(self.target.name)} ({self.task}{classes})")
         for kind in Kind:
             names = [each.name for each in self.columns if each.kind == kind and each is not self.target]
@@ -111,12 +112,11 @@ class Schema:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         columns = tuple(
-            Column(
-                each["name"],
-                Kind(each["kind"]),
-                tuple(each["levels"]),
-                each["notation"],
-                tuple(each["stand_ins"]),
+            replace(
+                Column(**each),
+                kind=Kind(each["kind"]),
+                levels=tuple(each["levels"]),
+                stand_ins=tuple(each["stand_ins"]),
             )
             for each in saved["columns"]
         )

@@ -9,8 +9,16 @@ import numpy as np
 
 from nearkin.arrays import Floats
 
-_NINES = re.compile(r"-?9{2,}(\.9+|8)?|-9|-32768|32767|65535")
-_ROUND_AND_NEGATIVE = re.compile(r"-[1-9]0{2,}|-([1-8])\1{2,}")
+_NINES = re.compile(r"-?9{2,}(\.9+|[78])?|-9|-32768|32767|65535|-?214748364[78]|4294967295")
+_FAMILY = re.compile(r"-?(9+[789]|([78])\2{2,})|-([1-8])\3{2,}")
+"""Codes that come several to a column, for different reasons that a value is missing."""
+_ROUND_AND_NEGATIVE = re.compile(r"-[1-9]0{2,}")
+_HUGE = 1e18
+"""From here up lie the fill values of databases and scientific formats, such as 9.96921e36."""
+_MOST_IN_FAMILY = 3
+_REMOTE = 20
+"""Any repeated value is suspect this many ranges away from the rest, as a 0 is among years."""
+_SAMPLE = 1000
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,12 @@ class _Suspect:
     remoteness: float
     """Its distance from the column's other values, in units of their whole range."""
 
+    @property
+    def is_plain(self) -> bool:
+        if _looks_chosen(self.value):
+            return self.remoteness > (2 if self.value < 0 else 5)
+        return abs(self.value) >= _HUGE and self.remoteness > _REMOTE**2
+
 
 def find_stand_ins(columns: Mapping[str, Floats]) -> tuple[dict[str, list[float]], dict[str, float]]:
     """The values that plainly mean missing in each column, and those that only might.
@@ -29,43 +43,65 @@ def find_stand_ins(columns: Mapping[str, Floats]) -> tuple[dict[str, list[float]
     if it lies far outside the rest of the column, or if it is negative and stands apart in several columns.
     """
     suspects = [suspect for name, values in columns.items() for suspect in _suspects(name, values)]
+    remote = [suspect for suspect in suspects if suspect.remoteness > 1]
     shared = Counter(suspect.value for suspect in suspects if suspect.value < 0 and suspect.count >= 3)
-    plain = {value for value, columns_with_it in shared.items() if columns_with_it > 1}
-    plain |= {suspect.value for suspect in suspects if suspect.remoteness > (2 if suspect.value < 0 else 5)}
+    plain = {
+        each.value
+        for each in remote
+        if each.is_plain or (shared[each.value] > 1 and _looks_chosen(each.value))
+    }
+    held = {(suspect.column, suspect.value) for suspect in remote}
     found: dict[str, list[float]] = {}
     for value in sorted(plain):
         # Also for columns that lack it so far, since new rows from the same source may have it there.
-        holders = {
-            suspect.column for suspect in suspects if suspect.value == value and suspect.remoteness > 1
-        }
         for name, values in columns.items():
-            if name in holders or (value < 0 and _is_apart(value, _others(values, value))):
+            if (name, value) in held or (value < 0 and _is_apart(value, _without(values, list(plain)))):
                 found.setdefault(name, []).append(value)
-    possible = [suspect for suspect in suspects if suspect.remoteness > 1 and suspect.count >= 3]
-    return found, {
-        each.column: each.value for each in possible if each.value not in found.get(each.column, [])
-    }
+    doubtful = (each for each in remote if each.count >= 3 and each.value not in found.get(each.column, []))
+    return found, {suspect.column: suspect.value for suspect in doubtful}
 
 
 def _suspects(name: str, values: Floats) -> list[_Suspect]:
+    candidates = [end for end in _ends(values) if _looks_chosen(end) or _is_remote(end, values[:_SAMPLE])]
+    if not candidates:
+        return []
+    others = _without(values, candidates)
+    for _ in range(_MOST_IN_FAMILY - 1):
+        if inner := [end for end in _ends(others) if _FAMILY.fullmatch(f"{end:.15g}")]:
+            candidates, others = candidates + inner, _without(others, inner)
+    if len(others) == 0 or np.ptp(others) == 0:
+        return []
     suspects = []
-    for extreme in {np.fmin.reduce(values), np.fmax.reduce(values)}:
-        nines = _NINES.fullmatch(spelled := f"{extreme:.15g}")
-        if nines or _ROUND_AND_NEGATIVE.fullmatch(spelled):
-            others, count = _others(values, extreme), int(np.count_nonzero(values == extreme))
-            # A lone 99 among small numbers is as likely to be a real outlier.
-            repeated = count >= 3 or (nines and extreme <= -99) or (nines and extreme >= 999)
-            if repeated and _is_apart(extreme, others) and (spread := np.ptp(others)) > 0:
-                suspects.append(
-                    _Suspect(name, float(extreme), count, np.abs(others - extreme).min() / spread)
-                )
+    for value in candidates:
+        count = int(np.count_nonzero(values == value))
+        # A lone 99 among small numbers is as likely to be a real outlier.
+        is_telling = abs(value) >= _HUGE or (_NINES.fullmatch(f"{value:.15g}") and not -99 < value < 999)
+        if (count >= 3 or is_telling) and (_is_apart(value, others) or _is_remote(value, others)):
+            suspects.append(_Suspect(name, value, count, _remoteness(value, others)))
     return suspects
 
 
-def _others(values: Floats, value: float) -> Floats:
-    return values[(values != value) & ~np.isnan(values)]
+def _ends(values: Floats) -> set[float]:
+    return {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))} if len(values) else set()
+
+
+def _looks_chosen(value: float) -> bool:
+    return any(pattern.fullmatch(f"{value:.15g}") for pattern in (_NINES, _FAMILY, _ROUND_AND_NEGATIVE))
+
+
+def _without(values: Floats, unwanted: list[float]) -> Floats:
+    return values[~np.isin(values, unwanted) & ~np.isnan(values)]
+
+
+def _remoteness(value: float, others: Floats) -> float:
+    return float(np.abs(others - value).min() / np.ptp(others))
+
+
+def _is_remote(value: float, values: Floats) -> bool:
+    others = values[np.abs(values - value) > 0]
+    return len(others) > 0 and others.min() < others.max() and _remoteness(value, others) > _REMOTE
 
 
 def _is_apart(value: float, others: Floats) -> bool:
     """Whether no other value gets even half way from zero to this one."""
-    return len(others) > 0 and bool(np.max(others / value) < 0.5)
+    return value != 0 and len(others) > 0 and bool(np.max(others / value) < 0.5)

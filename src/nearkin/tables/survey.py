@@ -103,8 +103,8 @@ def _with_stand_ins(parsed: Sequence[Parsed]) -> dict[str, Parsed]:
     plain, possible = find_stand_ins({name: each.values for name, each in numbers.items()})
     for name, value in possible.items():
         logger.warning(
-            f"Column {quote(name)} often has {value:g}, far from its other values. It is used as a "
-            f"measurement; if it means missing, pass --missing={value:g}."
+            f"Column {quote(name)} often has {value:.15g}, far from its other values. It is used as a "
+            f"measurement; if it means missing, pass --missing={value:.15g}."
         )
     return {
         name: replace(numbers[name], column=replace(numbers[name].column, stand_ins=tuple(values)))

@@ -163,4 +163,4 @@ def distinct_names(header: Iterable[object]) -> tuple[str, ...]:
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"(?<!\d)[\s_.-]+(?!\d)|[\s_]+", "", fold(name))
+    return re.sub(r"(?<!\d)[\s_.-]+(?!\d)|[\s_]+", "", fold(name).removeprefix("# "))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST_QUOTE = 60
+_AS_ON_A_KEYBOARD = str.maketrans("\u2018’“”\u2010–—−", "''\"\"----", "\u00ad\u200b\u200e\u200f\ufeff")
 
 
 def printable(text: str) -> str:
@@ -15,8 +16,10 @@ def printable(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """What is left of a word without its case, its padding and the way its accents were stored."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """What is left of a word without its case, its padding and the way its accents and marks were typed."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_AS_ON_A_KEYBOARD)
+    return " ".join(text.casefold().split())
 
 
 def quote(value: object) -> str:

@@ -19,7 +19,7 @@ from nearkin.tables.options import Name, Reading, Roles, take_options
 from nearkin.tables.read import Source, read_ready_test, read_table
 from nearkin.tables.schema import Schema
 from nearkin.tables.survey import survey
-from nearkin.tables.table import Table
+from nearkin.tables.table import Table, numbered_name
 from nearkin.tables.text import closest, counted, listing, quote
 
 logger = logging.getLogger("nearkin")
@@ -137,9 +137,16 @@ def read_dataset(
 
 
 def _target_name(table: Table, target: Name | None, roles: Roles) -> str:
+    if len(table.names) == 1:
+        raise ValueError(
+            f"{table.origin.source} has just one column, {quote(table.names[0])}. If it should have more, "
+            "name the --separator, and check that whole lines are not in quotation marks."
+        )
     if target is not None:
         return table.find(target)
     taken = {*table.find_all(roles.ignore), *table.find_all(() if roles.id is None else [roles.id])}
+    if table.origin.has_header:
+        taken |= set(map(numbered_name, range(len(table.names))))  # remarks in the margin
     return next((name for name in reversed(table.names) if name not in taken), table.names[-1])
 
 
