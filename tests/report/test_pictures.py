@@ -55,6 +55,22 @@ def test_only_the_telling_column_looks_important(evaluated, labels, ax):
     assert first.get_width() > 0.4 > 0.08 > max(bar.get_width() for bar in others)
 
 
+def test_learned_shares_stand_beside_what_each_column_says_alone(ax):
+    x, y, z = np.random.default_rng(0).normal(size=(3, 400))
+    table = {"x": x, "y": y, "z": z, "same sign": x * y > 0}
+    result = nearkin.evaluate(table, k=5, test_size=0.3, column_weights="learn")
+    learned, alone = report.plot_importance(result, ax).containers
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert learned.datavalues.tolist() == [result.importance[name] for name in names]
+    assert alone.datavalues.max() < 0.05
+
+
+def test_copies_share_one_label_and_the_key_names_each(ax):
+    table = {"name": ["me", "$a$", "b", "c"], "x": [0.5, 1.5, 1.5, 4.5], "y": [0.5, 1.5, 1.5, 0.5]}
+    report.plot_neighbours(nearkin.similar(table, "me", id="name"), ax)
+    assert words(ax) == r"1, 2 3 1: \$a\$ 2: b 3: c"
+
+
 def test_a_column_of_rare_levels_explains_nothing_by_chance():
     random = np.random.default_rng(0)
     table = {"level": random.integers(0, 150, 400), "y": random.normal(size=400)}

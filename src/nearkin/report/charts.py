@@ -9,6 +9,7 @@ from nearkin.learn.contrast import sample_rows
 from nearkin.report.plane import MOST_CLASSES, single_column_strengths
 from nearkin.report.style import (
     BLUE,
+    COLOURS,
     INK,
     MUTED,
     ORANGE,
@@ -46,8 +47,8 @@ def plot_scores(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax.yaxis.set_major_formatter((lambda share, _: f"{100 * share:.5g}%") if is_share else short_numbers())
     if is_share:
         ax.set_ylim(top=min(ax.get_ylim()[1], 1.002))
-    if spreads.any():
-        add_note(ax, "The band is one standard deviation over the folds.")
+    band = "The band is one standard deviation over the folds. " if spreads.any() else ""
+    add_note(ax, band + ("Being the best, the marked score flatters." if len(ks) > 1 else ""))
     return ax
 
 
@@ -69,7 +70,8 @@ def plot_confusion(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), aspect="auto", interpolation="none")
     names = [plain(result.classes[code], 16) for code in shown]
     size = 9 if len(shown) <= 12 else 6.5
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len("".join(names)) > 44 else {}
+    crowded = len(names) * max(map(len, names)) > 33
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     ax.set_xticks(range(len(shown)), names, size=size, **slant)  # type: ignore[arg-type]
     ax.set_yticks(range(len(shown)), names, size=size)
     ax.tick_params(length=0)
@@ -110,22 +112,33 @@ def plot_errors(result: Evaluation, ax: Axes) -> Axes:
 
 
 def plot_importance(result: Evaluation, ax: Axes | None = None) -> Axes:
-    """Draw the learned column weights or, where columns count alike, what each one says by itself."""
+    """Draw what each column says about the target by itself, and its share of a learned distance.
+
+    Either alone can mislead: a column may tell only in company, or only between rows that are already near.
+    """
     ax = axes_or_current(ax)
-    if result.importance:
-        values, label, note = result.importance, "share of the learned weights", ""
-    else:
-        values, label = single_column_strengths(result.dataset), "variation explained by the column alone"
-        note = "The model itself weighs all columns alike. "
-    names = list(values)[:MOST_COLUMNS]
-    bars = ax.barh(range(len(names)), [values[name] for name in names], height=0.65, color=BLUE)
-    ax.bar_label(bars, fmt="{:.0%}", padding=3, color=MUTED, size=8)
+    strengths = single_column_strengths(result.dataset)
+    series = {"share of the learned distance": result.importance} if result.importance else {}
+    series["variation explained by the column alone"] = strengths
+    names = list(result.importance or strengths)[:MOST_COLUMNS]
+    height = 0.76 / len(series)
+    for place, ((label, values), colour) in enumerate(zip(series.items(), COLOURS, strict=False)):
+        places = np.arange(len(names)) + (place + 0.5) * height - 0.38
+        bars = ax.barh(places, [values[name] for name in names], height, color=colour, label=label)
+        ax.bar_label(bars, fmt="{:.0%}", padding=3, color=MUTED, size=9 - len(series))
     ax.set_yticks(range(len(names)), [plain(name, 20) for name in names])
-    ax.set(title="Column importance", xlabel=label, xticks=[], ylim=(max(len(names), 4) - 0.4, -0.6))
-    ax.set_xlim(0, 1.15 * max(values[names[0]], 0.05))
+    ax.set(title="Column importance", xticks=[], ylim=(max(len(names), 4) - 0.4, -0.6))
+    ax.set_xlim(0, 1.15 * max(0.05, *(values[name] for values in series.values() for name in names)))
     ax.tick_params(length=0)
     ax.spines["bottom"].set_visible(False)
-    if len(names) < len(values):
-        note += f"The first {len(names)} of {len(values):,} columns."
-    add_note(ax, note)
+    left_out = f"The first {len(names)} of {len(strengths):,} columns. " if len(names) < len(strengths) else ""
+    key = ax.legend(
+        title=left_out + ("" if result.importance else "The model weighs all alike."),
+        loc="upper right",
+        bbox_to_anchor=(1, 0),
+        alignment="left",
+        frameon=False,
+        fontsize=8,
+    )
+    key.get_title().set(size=8, color=MUTED)
     return ax

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from nearkin.report.charts import plot_errors, plot_importance, plot_scores
 from nearkin.report.neighbours import plot_neighbours
 from nearkin.report.regions import Regions, telling_ks
-from nearkin.report.style import THEME, add_note
+from nearkin.report.style import MUTED, THEME
 from nearkin.store import FilePath, check_output, replacing
 from nearkin.tables.text import quote
 from nearkin.workflows.evaluation import Evaluation
@@ -69,7 +69,7 @@ def _sheet(result: Evaluation) -> Figure:
         ax.set_title(f"k = {k}" + (" (chosen)" if k == regions.chosen else ""))
         ax.label_outer()
     regions.dots.add_key(panels[-1])
-    add_note(panels[0], f"Decision regions. {regions.plane.note}")
+    top.supxlabel(f"Decision regions. {regions.plane.note}", x=0.04, ha="left", size=8, color=MUTED)
     for plot, ax in zip((plot_scores, plot_errors, plot_importance), bottom.subplots(1, 3), strict=True):
         plot(result, ax)
     return figure

@@ -10,7 +10,7 @@ from nearkin.learn.embedding import Embedding
 from nearkin.report.dots import Dots
 from nearkin.report.plane import principal_directions
 from nearkin.report.style import BLUE, HALO, INK, MUTED, add_note, axes_or_current, label_axes, plain
-from nearkin.tables.display import number
+from nearkin.tables.display import number, shortened
 from nearkin.workflows.explain import Explanation
 from nearkin.workflows.neighbourhood import Neighbourhood
 from nearkin.workflows.result import written
@@ -24,12 +24,11 @@ def plot_neighbours(result: Neighbourhood, ax: Axes | None = None) -> Axes:
     ax = axes_or_current(ax)
     k, features = len(result.rows), result.space.features
     rows, distances = _surroundings(result)
-    which = f"The nearest {len(rows):,} of {len(features):,} rows. " if len(rows) < len(features) - 1 else ""
+    note = f"The nearest {len(rows):,} of {len(features):,} rows. " if len(rows) < len(features) - 1 else ""
     if len(features.names) == features.numbers.shape[1] == 2:
         fill = Embedding.fit(features, "none").apply
         centre, points = fill(result.query_features)[0], fill(features.take(rows))
         label_axes(ax, features.names)
-        add_note(ax, which)
     else:
         centre, points = np.zeros(2), _bearings(result, rows) * distances[:, None]
         ax.add_patch(Circle((0, 0), distances[k - 1], fill=False, edgecolor=MUTED, linestyle=":"))
@@ -37,12 +36,13 @@ def plot_neighbours(result: Neighbourhood, ax: Axes | None = None) -> Axes:
         ax.set(xlabel="distance", yticks=[])
         ax.xaxis.set_major_formatter(lambda value, _: number(abs(value)))
         ax.spines["left"].set_visible(False)
-        add_note(
-            ax,
-            f"{which}Each is drawn at its true distance from the star, over all the columns. Directions "
-            "are only a rough guide, so the gaps between the other rows mean little.",
+        note += (
+            "Each is drawn at its true distance from the star, over all the columns. Directions "
+            "are only a rough guide, so the gaps between the other rows mean little."
         )
     _draw_lines(ax, result, centre, points[:k])
+    key = _number_neighbours(ax, result, centre, points[:k]) if k <= _MOST_NAMES else ""
+    add_note(ax, key, note)
     _draw_rows(ax, result, rows, points)
     ax.scatter(centre[0], centre[1], s=220, marker="*", color=INK, edgecolors="white", zorder=3)
     ax.set_title(plain(result.title, 70))
@@ -74,16 +74,25 @@ def _draw_lines(ax: Axes, result: Neighbourhood, centre: Floats, ends: Floats) -
     widths = 0.3 + np.minimum(10 * shares / shares.sum(), 2.5)
     lines = [(centre, end) for end in ends]
     ax.add_collection(LineCollection(lines, linewidths=widths, colors=MUTED, alpha=0.6, zorder=1))
-    if len(ends) > _MOST_NAMES:
-        return
-    identifier = result.schema.identifier
-    for place, (cells, end) in enumerate(zip(written(result.neighbours), ends, strict=True)):
-        name = plain(cells.get(identifier or "") or result.neighbours.place(place), 18)
-        right, up = (end >= centre).tolist()
-        look = {"ha": "left" if right else "right", "va": "bottom" if up else "top", "path_effects": HALO}
+
+
+def _number_neighbours(ax: Axes, result: Neighbourhood, centre: Floats, ends: Floats) -> str:
+    """Write each neighbour's rank beside it, since names would collide, and return the key to the ranks."""
+    for end in np.unique(ends, axis=0):
+        ranks = ", ".join(map(str, np.flatnonzero((ends == end).all(axis=1)) + 1))
+        offset = (0, 10 if end[1] >= centre[1] else -11)
         ax.annotate(
-            name, end, (4 if right else -4, 2 if up else -2), textcoords="offset points", size=7.5, **look
+            ranks, end, offset, textcoords="offset points", ha="center", va="center", path_effects=HALO
         )
+    ax.margins(0.08)
+    names = (
+        shortened(cells.get(result.schema.identifier or "") or result.neighbours.place(place), 28)
+        for place, cells in enumerate(written(result.neighbours))
+    )
+    # A line may break only between names.
+    return " ".join(
+        f"{rank}: {name}  ".replace(" ", "\N{NO-BREAK SPACE}") for rank, name in enumerate(names, 1)
+    )
 
 
 def _draw_rows(ax: Axes, result: Neighbourhood, rows: Integers, points: Floats) -> None:

@@ -148,9 +148,8 @@ def _rows_to_draw(target: Array, classes: Array | None) -> tuple[Integers, str]:
         rows = np.flatnonzero(np.isin(target, _commonest(target)))
         which = f", from the {MOST_CLASSES} commonest of {len(classes):,} classes"
     rows = rows[sample_rows(len(rows), MOST_ROWS)]
-    return rows, f"It uses {len(rows):,} of the {len(target):,} rows{which}." if len(rows) < len(
-        target
-    ) else ""
+    sampling = f"It uses {len(rows):,} of the {len(target):,} rows{which}."
+    return rows, sampling if len(rows) < len(target) else ""
 
 
 def _as_features(points: Floats, names: tuple[str, ...]) -> Features:

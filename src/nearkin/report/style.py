@@ -67,10 +67,11 @@ def label_axes(ax: Axes, names: Sequence[str]) -> None:
         axis.set_major_formatter(short_numbers())
 
 
-def add_note(ax: Axes, text: str) -> None:
+def add_note(ax: Axes, *paragraphs: str) -> None:
     """Write small print under the axis label."""
     inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-    lines = [plain(line, len(text)) for line in textwrap.wrap(text, max(30, round(17 * inches)))]
+    width = max(30, round(17 * inches))
+    lines = [plain(line, width) for text in paragraphs for line in textwrap.wrap(text, width)]
     anchor = (ax.transAxes, ax.xaxis.label)
     ax.annotate("\n".join(lines), (0, 0), (0, -6), anchor, "offset points", va="top", size=8, color=MUTED)
 

@@ -47,9 +47,10 @@ def _mistakes(result: Evaluation) -> Iterator[str]:
     elif (wrong := held.actual != held.predicted).any():
         pairs = held.actual[wrong].astype(np.int64) * len(classes) + held.predicted[wrong]
         pairs, counts = np.unique(pairs, return_counts=True)
-        actual, taken = (_quoted(classes[code]) for code in divmod(pairs[counts.argmax()], len(classes)))
-        share = f"{counts.max():,} of {counted(counts.sum(), 'error')}"
-        yield f"Its commonest mistake is to take {actual} for {taken}: {share}."
+        if counts.max() > 1:
+            actual, taken = (_quoted(classes[code]) for code in divmod(pairs[counts.argmax()], len(classes)))
+            share = f"{counts.max():,} of {counts.sum():,} errors"
+            yield f"Its commonest mistake is to take {actual} for {taken}: {share}."
 
 
 def _choices(result: Evaluation) -> Iterator[str]:

@@ -16,7 +16,7 @@ from nearkin.tables.table import Table
 from nearkin.tables.text import counted
 from nearkin.workflows.neighbourhood import Neighbourhood
 from nearkin.workflows.predict import Predictor
-from nearkin.workflows.result import check_count, row_name
+from nearkin.workflows.result import GIVEN_ROW, check_count, row_name
 
 if TYPE_CHECKING:
     from nearkin.workflows.model import Model
@@ -64,7 +64,7 @@ class Explanation(Neighbourhood):
 def explain(model: "Model", new: Source, row: int = 1, **reading: Any) -> Explanation:
     """Predict one of the new rows, counting from 1, and keep everything that led to the answer."""
     learner, classes = model.learner, model.classes
-    query, features = _one_row(model, new, row, Reading(**reading))
+    query, features, alone = _one_row(model, new, row, Reading(**reading))
     poll = learner.predict(features)
     prediction, probabilities = poll.values[0].item(), None
     if classes is not None and poll.probabilities is not None:
@@ -75,7 +75,7 @@ def explain(model: "Model", new: Source, row: int = 1, **reading: Any) -> Explan
     if poll.far[0]:
         logger.warning("This row lies far outside the training data, so its prediction is a guess.")
     return Explanation(
-        name=row_name(query, model.schema),
+        name=GIVEN_ROW if alone else row_name(query, model.schema),
         query=query,
         query_features=features,
         rows=poll.rows[0],
@@ -91,8 +91,8 @@ def explain(model: "Model", new: Source, row: int = 1, **reading: Any) -> Explan
     )
 
 
-def _one_row(model: "Model", new: Source, row: int, reading: Reading) -> tuple[Table, Features]:
-    """The row is encoded along with the rest, so that it is read just as `predict` reads it."""
+def _one_row(model: "Model", new: Source, row: int, reading: Reading) -> tuple[Table, Features, bool]:
+    """The row, encoded along with the rest just as `predict` would, and whether it is the only one."""
     check_count("The row", row)
     found, passed = None, 0
     for table, features in Predictor(model.schema, model.learner).encoded(new, reading):
@@ -102,4 +102,4 @@ def _one_row(model: "Model", new: Source, row: int, reading: Reading) -> tuple[T
         passed += len(table)
     if found is None:
         raise ValueError(f"There is no row {row:,} to explain: the new table has {counted(passed, 'row')}.")
-    return found
+    return *found, passed == 1

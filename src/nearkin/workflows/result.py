@@ -15,6 +15,7 @@ from nearkin.tables.table import Table, distinct_names
 from nearkin.tables.text import quote
 
 LONGEST_CELL = 40
+GIVEN_ROW = "the given row"
 
 _LONG_FRACTION = re.compile(r"-?\d+\.\d{8,}(e[-+]?\d+)?")
 

@@ -19,7 +19,7 @@ from nearkin.tables.text import listing, quote
 from nearkin.workflows.dataset import Dataset, prepare
 from nearkin.workflows.naming import identities, not_found, places_of
 from nearkin.workflows.neighbourhood import Neighbourhood
-from nearkin.workflows.result import check_count, row_name
+from nearkin.workflows.result import GIVEN_ROW, check_count, row_name
 
 logger = logging.getLogger("nearkin")
 
@@ -61,7 +61,7 @@ def similar(
     space = Space(features, Embedding.fit(features, settings.scale), settings.metric)
     found = space.index.query_rows(own, k) if values is None else space.nearest(query_features, k)
     return Neighbourhood(
-        name=row_name(query, dataset.schema) if values is None else "the given row",
+        name=row_name(query, dataset.schema) if values is None else GIVEN_ROW,
         query=query,
         query_features=query_features,
         rows=found.rows[0],
