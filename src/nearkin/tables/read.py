@@ -149,6 +149,8 @@ def _check_cell_lengths(block: Table) -> None:
     for name, cells in zip(block.names[block.matrix_width :], block.columns, strict=True):
         is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
         if is_text and cells.get_total_buffer_size() > limits.LONGEST_CELL:
-            for row in np.flatnonzero(flags(pc.greater(pc.binary_length(cells), limits.LONGEST_CELL))):
+            for row in np.flatnonzero(
+                flags(pc.greater(pc.binary_length(cells), limits.LONGEST_CELL))
+            ).tolist():
                 if len(block.cell(row, name)) > limits.LONGEST_CELL:
                     raise limits.cell_too_long(block.locate(row, name))
