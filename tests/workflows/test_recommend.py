@@ -40,6 +40,16 @@ def test_an_item_is_named_by_id_or_title_and_a_disliked_one_is_not_like_it(item)
     assert (found["item"], found["title"], found["reason"]) == ("2", "Alien 2", "3 users rated both")
 
 
+def test_a_title_is_found_as_people_say_it():
+    titles = ["Matrix, The (1999)", "Matrix Reloaded, The (2003)", "Heat (1995)", "Heat (1972)"]
+    films = {"film": [1, 2, 3, 4], "title": titles}
+    assert ask(items=films, like="the matrix").heading == "Items like Matrix, The (1999)"
+    with pytest.raises(ValueError, match=r"'3' for 'Heat \(1995\)', '4' for 'Heat \(1972\)'"):
+        ask(items=films, like="Heat")
+    with pytest.raises(ValueError, match="Did you mean 'Matrix Reloaded, The"):
+        ask(items=films, like="reloaded matrix")
+
+
 def test_an_item_with_no_shared_rater_has_none_like_it():
     assert str(ask(like=5)) == "Items like 5: none."
 
@@ -61,7 +71,7 @@ def test_the_later_of_two_ratings_stands_and_gaps_are_left_out(caplog):
     ("options", "message"),
     [
         ({"like": "alein"}, "Did you mean 'Alien'"),
-        ({"like": "Heat"}, "by its id: '3', '4'"),
+        ({"like": "Heat"}, "by its id: '3' for 'Heat', '4' for 'Heat'"),
         ({"like": "Unseen"}, "Nobody"),
         ({"for_user": "anne"}, "Did you mean 'ann'"),
         ({"for_user": "ann", "like": 1}, "one of"),

@@ -33,6 +33,12 @@ def places_of(wanted: object, names: pa.Array) -> Integers:
     return exact if len(exact) else np.flatnonzero(flags(pc.equal(_folded(names), _folded(typed))))
 
 
+def as_spoken(titles: pa.Array) -> pa.Array:
+    """Titles as people say them: "Matrix, The (1999)" becomes "The Matrix"."""
+    bare = pc.replace_substring_regex(titles, r" \(.*\)$", "")
+    return pc.replace_substring_regex(bare, r"^(.*), (The|An|A)$", r"\2 \1")
+
+
 def not_found(source: str, noun: str, wanted: object, names: pa.Array) -> ValueError:
     similar = _suggestions(fold(str(wanted)), pc.unique(names.drop_null()))
     hint = f"Did you mean {listing(similar)}?" if similar else f"It has {_examples(names)}."
@@ -44,9 +50,10 @@ def _examples(names: pa.Array) -> str:
 
 
 def _suggestions(wanted: str, names: pa.Array) -> list[str]:
-    """Names that contain the wanted one, shortest first, then those that are spelled most like it."""
+    """Names that contain every wanted word, shortest first, then those that are spelled most like it."""
     folded, lengths = _folded(names), pc.utf8_length(names).to_numpy()
-    holding = np.flatnonzero(flags(pc.match_substring(folded, wanted)))
+    words = wanted.split()[:_MOST_FRAGMENTS] or [""]
+    holding = np.flatnonzero(np.all([flags(pc.match_substring(folded, word)) for word in words], axis=0))
     holding = holding[np.argsort(lengths[holding], kind="stable")[:_SUGGESTIONS]]
     # A spelling comparison is slow, so it sees only the names that share the most pairs of letters.
     pairs = [wanted[start : start + 2] for start in range(len(wanted))][:_MOST_FRAGMENTS]

@@ -16,7 +16,7 @@ from nearkin.tables.display import aligned, number, shortened
 from nearkin.tables.options import Name, Reading
 from nearkin.tables.read import Source, read_table
 from nearkin.tables.text import counted, listing, quote
-from nearkin.workflows.naming import not_found, places_of
+from nearkin.workflows.naming import as_spoken, not_found, places_of
 from nearkin.workflows.ratings import read_ledger, read_titles
 from nearkin.workflows.result import Result, check_count
 
@@ -24,6 +24,7 @@ SPLITS = ("random", "latest")
 
 _SCORED_USERS = 2000
 _LONGEST_TITLE = 60
+_CHOICES = 8
 
 
 @dataclass(frozen=True, repr=False)
@@ -162,15 +163,19 @@ class Recommender:
         codes = places_of(item, ids)
         if not len(codes):
             codes = places_of(item, self._titles)
-        if len(codes) > 1:
-            choices = listing(ids.take(codes).to_pylist())
-            raise ValueError(f"{len(codes):,} items are called {quote(item)}. Name one by its id: {choices}.")
-        if len(codes):
-            return int(codes[0])
-        if len(places_of(item, self._unrated)):
+        if not len(codes) and len(places_of(item, self._unrated)):
             raise ValueError(
                 f"Nobody in {self._source} has rated {quote(item)}, so nothing is known to be like it."
             )
+        if not len(codes):
+            codes = places_of(item, as_spoken(self._titles))
+        if len(codes) > 1:
+            named = (f"{quote(ids[code])} for {quote(self._titles[code])}" for code in codes[:_CHOICES])
+            raise ValueError(
+                f"{len(codes):,} items are called {quote(item)}. Name one by its id: {', '.join(named)}."
+            )
+        if len(codes):
+            return int(codes[0])
         raise not_found(self._source, "item", item, self._titles)
 
     def _reason(self, user: int, pick: Pick) -> str:
