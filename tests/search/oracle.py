@@ -1,4 +1,4 @@
-"""Neighbours by the documented formulas, written without any of nearkin's code, and data that is hard to search."""
+"""Neighbours by the documented formulas, with none of nearkin's code, and data that is hard to search."""
 
 import numpy as np
 
@@ -10,6 +10,11 @@ def _summed(terms):
 def _unit(rows):
     lengths = np.sqrt(_summed(rows * rows))[..., None]
     return rows / np.where(lengths > 0, lengths, 1), lengths[..., 0] > 0
+
+
+def _centred(rows):
+    shifted = rows - rows[..., :1]
+    return shifted - _summed(shifted)[..., None] / rows.shape[-1]
 
 
 def _cosine(query, rows):
@@ -24,6 +29,7 @@ FORMULAS = {
     "chebyshev": lambda query, rows: abs(rows - query).max(axis=1),
     "hamming": lambda query, rows: (rows != query).sum(axis=1) / rows.shape[1],
     "cosine": _cosine,
+    "correlation": lambda query, rows: _cosine(_centred(query), _centred(rows)),
 }
 
 
@@ -35,6 +41,12 @@ def all_distances(X, Q, metric="euclidean"):
 def nearest(table, k):
     rows = np.argsort(table, axis=1, kind="stable")[:, :k]
     return np.take_along_axis(table, rows, axis=1), rows
+
+
+def assert_within(found, table, radii):
+    for distances, rows, line, radius in zip(*found, table, np.broadcast_to(radii, len(table)), strict=True):
+        expected = nearest(line[None], np.count_nonzero(line <= radius))
+        assert_same((distances[None], rows[None]), expected)
 
 
 def assert_same(found, expected):

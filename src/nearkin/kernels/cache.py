@@ -18,6 +18,6 @@ def cache_folder() -> Path:
     return root / f"kernels-{sources.hexdigest()[:16]}"
 
 
-def has_kernels_for(fold: str) -> bool:
-    """A kernel's file is named for the type of its first argument, which in a search is the fold."""
-    return any(cache_folder().glob(f"{fold}-*"))
+def has_kernels_for(family: str) -> bool:
+    """A kernel's file is named for the type of its first argument, such as the fold."""
+    return any(cache_folder().glob(f"{family}-*"))

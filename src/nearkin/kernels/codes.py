@@ -112,6 +112,6 @@ def _opening(sums: Any) -> int:
 
 @inline
 def _by_half(columns: Any) -> tuple[Any, Any]:
-    """The totals over the columns that go to the low 16 bits of a lane, and over those that go to the high."""
+    """The totals over the columns that go to the low 16 bits of a lane, and over the rest."""
     is_low = (lane_numbers(LANES) & 2) == 0
     return total(where(is_low, columns, 0)), total(where(is_low, 0, columns))

@@ -34,7 +34,12 @@ class Mismatches(NamedTuple):
 
 
 Fold = Squares | Absolutes | Largest | Mismatches
-FOLDS = {"squares": Squares, "absolutes": Absolutes, "largest": Largest, "mismatches": Mismatches}
+FOLDS: dict[str, type[Fold]] = {
+    "squares": Squares,
+    "absolutes": Absolutes,
+    "largest": Largest,
+    "mismatches": Mismatches,
+}
 
 
 @inline

@@ -96,7 +96,13 @@ def checked_key(fold: Fold, points: Points, row: int, query: Floats, limit: floa
     return exact_key(fold, points, row, query)
 
 
+def lengths(rows: Array) -> Floats:
+    found = np.empty(len(rows))
+    _measure_lengths(Points.of(rows), np.zeros(padded(rows.shape[1])), found)
+    return found
+
+
 @kernel
-def measure_lengths(points: Points, origin: Floats, lengths: Floats) -> None:
-    for row in range(len(lengths)):
-        lengths[row] = np.sqrt(exact_key(Squares(True, 1.0), points, row, origin))
+def _measure_lengths(points: Points, origin: Floats, found: Floats) -> None:
+    for row in range(len(found)):
+        found[row] = np.sqrt(exact_key(Squares(True, 1.0), points, row, origin))

@@ -1,16 +1,29 @@
 """Measure every row where it lies. With nothing to build, this suits few queries or few rows."""
 
+from typing import NamedTuple
+
+import numpy as np
+
 from nearkin.arrays import Floats
 from nearkin.kernels.compiler import kernel
 from nearkin.kernels.folds import Fold
-from nearkin.kernels.points import Points, checked_key, read_row
+from nearkin.kernels.points import Points, checked_key, padded, read_row
 from nearkin.kernels.pool import Job, Pool, deliver, first_limit, next_look, tighten
 
 
+class Workspace(NamedTuple):
+    pool: Pool
+    spare: Pool
+    query: Floats
+
+    @classmethod
+    def allocate(cls, k: int, width: int) -> "Workspace":
+        return cls(Pool.allocate(k), Pool.allocate(k), np.empty(padded(width)))
+
+
 @kernel
-def scan(
-    fold: Fold, points: Points, queries: Points, job: Job, pool: Pool, spare: Pool, buffer: Floats
-) -> None:
+def scan(fold: Fold, points: Points, queries: Points, job: Job, space: Workspace) -> None:
+    pool, spare, buffer = space
     k = job.rows.shape[1]
     for query in range(len(job.rows)):
         read_row(queries, query, buffer)

@@ -1,4 +1,4 @@
-"""Pack rows into blocks of byte codes. A block is a run of one cell's rows at similar lengths from its centre.
+"""Pack rows into blocks of byte codes: runs of one cell's rows at similar lengths from its centre.
 
 Each block has its own step and error, so outliers and long tails cost precision only among themselves.
 """

@@ -125,7 +125,7 @@ def _plan_round(fold: Fold, cells: Cells, space: Workspace, slot: int, round_num
 def _gather_group(
     fold: Fold, cells: Cells, screen: Screen, block: Any, space: Workspace, visitors: Array, waiting: int
 ) -> tuple[int, int]:
-    """Aim the next visitors that the block's bounds let in. Returns where to go on, and how many there are."""
+    """Aim the next visitors that the block's bounds let in. Returns where to go on, and their count."""
     batch, size = space.batch, 0
     while size < GROUP and waiting < len(visitors):
         slot, waiting = visitors[waiting], waiting + 1

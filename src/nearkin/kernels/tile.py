@@ -1,6 +1,6 @@
 """The screen's inner loop: six queries against a strip of rows, with every sum in a register.
 
-It leaves a score for each pair: weight · norm − sum under squares and absolutes, and the sum under the others.
+It leaves a score for each pair: weight · norm − sum under squares and absolutes, and otherwise the sum.
 """
 
 from typing import Any

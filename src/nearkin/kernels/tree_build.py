@@ -108,7 +108,7 @@ def _choose_cut(columns: Floats, start: int, size: int) -> tuple[int, float]:
 
 @inline
 def _split(tree: Tree, node: Any, cut: float, spare: Spare) -> int:
-    deciding, start, size = tree.columns[node.axis], np.int64(node.start), np.int64(node.stop - node.start)
+    deciding, start, size = tree.columns[node.axis], int(node.start), int(node.stop - node.start)
     left_high, right_low = filled(-np.inf, 8), filled(np.inf, 8)
     for group in range((size + 7) >> 3):
         values = load(deciding, start + 8 * group, 8)

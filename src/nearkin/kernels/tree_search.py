@@ -52,10 +52,15 @@ def find_homes(tree: Tree, queries: Points, homes: Array, buffers: Floats, nodes
 
 
 @kernel
-def search(fold: Fold, tree: Tree, queries: Points, order: Array, job: Job, space: Workspace) -> int:
-    """Answer the queries listed in `order`, and return how many leaves that took."""
-    k, leaves = job.rows.shape[1], 0
-    for query in order:
+def search(
+    fold: Fold, tree: Tree, queries: Points, order: Array, job: Job, budget: int, space: Workspace
+) -> int:
+    """Answer the queries listed in `order` until `budget` leaves are read, and return how many that was."""
+    k = job.rows.shape[1]
+    for answered in range(len(order)):
+        if budget < 0:
+            return answered
+        query = order[answered]
         read_row(queries, query, space.query)
         count, look, limit = 0, k, first_limit(fold, job, query)
         space.waiting[0], space.bounds[0], height = 0, 0.0, 1
@@ -67,13 +72,13 @@ def search(fold: Fold, tree: Tree, queries: Points, order: Array, job: Job, spac
             leaf = tree.nodes[number]
             stop = min(leaf.stop, leaf.start + k) if leaf.axis == COPIES else leaf.stop
             for start in range(leaf.start, stop, LEAF):
-                leaves += 1
+                budget -= 1
                 count = _offer_leaf(fold, tree, start, stop - start, space, count, limit)
                 if count >= look:
                     count, limit = tighten(fold, space.pool, space.spare, count, k, limit)
                     look = next_look(count, k)
         deliver(fold, space.pool, space.spare, count, job, query)
-    return leaves
+    return len(order)
 
 
 @inline

@@ -2,35 +2,48 @@
 
 import numpy as np
 
-from nearkin.arrays import Floats
+from nearkin.arrays import Array, Floats
 from nearkin.search import formulas, threads
 from nearkin.search.checks import is_sparse
-from nearkin.search.dense import DenseSearch, row_lengths
+from nearkin.search.derived import Derived
 from nearkin.search.merge import merge_nearest
-from nearkin.search.neighbours import Neighbours, Rows
+from nearkin.search.neighbours import Neighbours, Rows, Searcher
+from nearkin.search.normed import NormedSearch
 from nearkin.search.norms import HALF_SQUARED_EUCLIDEAN
 from nearkin.search.pairwise import under
 from nearkin.search.plan import Plan
-from nearkin.search.sparse import SparseSearch
+from nearkin.search.warmup import kernels_pay, numpy_seconds
+
+_FEW_VALUES = 2**14
 
 
-class AngleSearch:
-    def __init__(self, rows: Rows, centre: bool, plan: Plan) -> None:
+class AngleSearch(Searcher):
+    def __init__(self, rows: Rows, centre: bool, plan: Plan, derived: Derived) -> None:
         self._centre = centre
         self._plan = plan
-        rows, lengths = self._with_lengths(rows)
-        self._zero_rows = np.flatnonzero(lengths == 0)
-        self._other_rows = np.flatnonzero(lengths)
-        if len(self._zero_rows):
-            rows, lengths = rows[self._other_rows], lengths[self._other_rows]
-        self.inner = (
-            SparseSearch(_divided(rows, lengths), HALF_SQUARED_EUCLIDEAN, plan)
-            if is_sparse(rows)
-            else DenseSearch(rows, HALF_SQUARED_EUCLIDEAN, plan, divisors=lengths)
-        )
+        points = derived.array("centred", lambda: self._centred(rows)) if centre else rows
+        lengths = derived.array("lengths", lambda: self._lengths(points))
+        self._zero_rows, self._other_rows = np.flatnonzero(lengths == 0), np.flatnonzero(lengths)
+        lengths = lengths[self._other_rows]
+        if is_sparse(points):
+            self._inner = NormedSearch(
+                _divided(points[self._other_rows], lengths), HALF_SQUARED_EUCLIDEAN, plan, derived
+            )
+        else:
+            kept = (
+                derived.array("non-zero", lambda: points[self._other_rows])
+                if len(self._zero_rows)
+                else points
+            )
+            self._inner = NormedSearch(kept, HALF_SQUARED_EUCLIDEAN, plan, derived, divisors=lengths)
+
+    def prepare(self) -> None:
+        if len(self._other_rows):
+            self._inner.prepare()
 
     def nearest(self, queries: Rows, k: int, ceilings: Floats) -> Neighbours:
-        queries, lengths = self._with_lengths(queries)
+        queries = self._centred(queries) if self._centre else queries
+        lengths = self._lengths(queries)
         if lengths.all():
             return self._nearest_to_units(_divided(queries, lengths), k, ceilings)
         found = under(_at_distance_one(np.arange(k), len(lengths)), ceilings)
@@ -41,28 +54,25 @@ class AngleSearch:
 
     def _nearest_to_units(self, units: Rows, k: int, ceilings: Floats) -> Neighbours:
         if not len(self._zero_rows):
-            return self.inner.nearest(units, k, ceilings)
+            return self._inner.nearest(units, k, ceilings)
         parts = [under(_at_distance_one(self._zero_rows[:k], len(ceilings)), ceilings)]
         if fetch := min(k, len(self._other_rows)):
-            parts.append(self.inner.nearest(units, fetch, ceilings).renumbered(self._other_rows))
+            parts.append(self._inner.nearest(units, fetch, ceilings).renumbered(self._other_rows))
         return merge_nearest(parts, k)
 
-    def _with_lengths(self, rows: Rows) -> tuple[Rows, Floats]:
+    def _lengths(self, rows: Rows) -> Floats:
         if is_sparse(rows):
             owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-            return rows, np.sqrt(np.bincount(owners, np.square(rows.data), rows.shape[0]))
-        if self._centre:
-            rows = self._centred(rows)
-        return rows, row_lengths(rows, self._plan)
+            return np.sqrt(np.bincount(owners, np.square(rows.data), rows.shape[0]))
+        measure = formulas.lengths
+        if rows.size > _FEW_VALUES and kernels_pay(
+            self._plan.engine, "squares", numpy_seconds(0, *rows.shape)
+        ):
+            from nearkin.kernels.points import lengths as measure
+        return threads.map_rows(measure, rows, np.empty(len(rows)), self._plan.n_jobs)
 
-    def _centred(self, rows: Rows) -> Floats:
-        centred = np.empty(rows.shape)
-
-        def fill(span: slice) -> None:
-            centred[span] = formulas.centred(rows[span])
-
-        threads.run(fill, threads.spans(len(rows), 2**16 // rows.shape[1]), self._plan.n_jobs)
-        return centred
+    def _centred(self, rows: Array) -> Floats:
+        return threads.map_rows(formulas.centred, rows, np.empty(rows.shape), self._plan.n_jobs)
 
 
 def _divided(rows: Rows, lengths: Floats) -> Rows:

@@ -34,7 +34,7 @@ def is_sparse(data: Any) -> bool:
     return sparse is not None and sparse.issparse(data)
 
 
-def as_table(data: Any, name: str, width: int | None = None) -> Rows:
+def as_table(data: Any, name: str, width: int | None = None, is_graph: bool = False) -> Rows:
     """View the data as a table of real numbers, with no copy and no look at the values."""
     table = data if is_sparse(data) else _as_numbers(data, name)
     if table.dtype.kind not in "biuf":
@@ -48,11 +48,22 @@ def as_table(data: Any, name: str, width: int | None = None) -> Rows:
         raise ValueError(f"{name} is empty: its shape is {table.shape}.")
     if width is not None and table.shape[1] != width:
         raise ValueError(f"{name} has {table.shape[1]} columns, but the indexed rows have {width}.")
-    return table.tocsr() if is_sparse(table) else table
+    if isinstance(table, np.ndarray):
+        return table
+    if table.shape[1] > MOST_ROWS or table.nnz > MOST_ROWS:
+        raise ValueError(
+            f"A sparse {name} may have at most {MOST_ROWS:,} columns, and as many stored values."
+        )
+    if is_graph and table.format not in ("csr", "csc", "coo", "lil"):
+        raise TypeError(
+            f"Sparse matrix in {table.format!r} format is not supported for precomputed distances: "
+            "it cannot tell a stored zero from a missing pair."
+        )
+    return table.tocsr()
 
 
 def _as_numbers(data: Any, name: str) -> Array:
-    if hasattr(data, "mask") and isinstance(data, np.ndarray) and np.any(data.mask):
+    if isinstance(data, np.ndarray) and (mask := getattr(data, "mask", None)) is not None and mask.any():
         raise ValueError(f"{name} has masked values. Fill them or leave their rows out.")
     try:
         array = np.asarray(data)
@@ -115,7 +126,7 @@ def _deserves_a_look(values: Array, allowed: Values) -> bool:
         return True
     if values.dtype != np.float64:
         return False
-    return np.count_nonzero(np.abs(values) < SMALLEST) > np.count_nonzero(values == 0)
+    return bool(np.count_nonzero(np.abs(values) < SMALLEST) > np.count_nonzero(values == 0))
 
 
 def _refuse_faults(values: Array, rows: Array, columns: Array, name: str, allowed: Values) -> None:
@@ -137,9 +148,9 @@ def _refuse_faults(values: Array, rows: Array, columns: Array, name: str, allowe
 
 
 def check_k(k: Any, available: int, excluding_self: bool = False) -> int:
-    if isinstance(k, bool) or not isinstance(k, int | Integral) or k < 1:
+    if isinstance(k, bool) or not isinstance(k, int | Integral) or int(k) < 1:
         raise ValueError(f"k must be a whole number of at least 1, not {k!r}.")
-    if k > available:
+    if int(k) > available:
         others = "other " if excluding_self else ""
         raise ValueError(f"k={k} is too large: the index has only {available} {others}rows.")
     return int(k)

@@ -9,6 +9,7 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, Integers
 from nearkin.search import checks, progress
+from nearkin.search.derived import Derived
 from nearkin.search.merge import merge_nearest
 from nearkin.search.neighbours import Neighbours, Searcher
 from nearkin.search.threads import spans
@@ -81,8 +82,8 @@ class DiskRows:
         return rows
 
 
-class DiskSearch:
-    def __init__(self, rows: DiskRows, make_searcher: Callable[[Array], Searcher]) -> None:
+class DiskSearch(Searcher):
+    def __init__(self, rows: DiskRows, make_searcher: Callable[[Array, Derived], Searcher]) -> None:
         self._rows = rows
         self._make_searcher = make_searcher
 
@@ -90,7 +91,7 @@ class DiskSearch:
         best = Neighbours.allocate(len(queries), 0)
         for span in progress.track(self._rows.blocks(), "Reading"):
             fetch = min(k, span.stop - span.start)
-            found = self._make_searcher(self._rows.read(span)).nearest(queries, fetch, ceilings)
+            found = self._make_searcher(self._rows.read(span), Derived()).nearest(queries, fetch, ceilings)
             best = merge_nearest([best, found.shifted(span.start)], k)
             if span.stop >= k:
                 ceilings = np.minimum(ceilings, best.distances[:, -1])

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from nearkin.arrays import Floats, Integers
+from nearkin.columns import check_column_order, column_labels
 from nearkin.search import checks, metrics, own_rows, saving
+from nearkin.search.derived import Derived
 from nearkin.search.disk import SMALLEST_BUDGET, DiskRows, DiskSearch, NpyRows, RowSource
 from nearkin.search.neighbours import BLOCK_BYTES, NOBODY, Neighbours, Rows, Searcher, in_blocks
 from nearkin.search.plan import Plan
@@ -40,7 +42,7 @@ class Index:
     engine : {"auto", "numpy", "scan", "tree", "screen"}
         Forces an engine, for testing and timing. Each is built when it is first needed.
     n_jobs : int, optional
-        The most threads to use. By default, one for each core that the process may use.
+        The most threads to use. By default, one for each core that the process may use, or OMP_NUM_THREADS.
     **metric_params
         `p` and `w` for Minkowski, `V` for seuclidean, `V` or `VI` for Mahalanobis, or a function's keywords.
 
@@ -61,8 +63,10 @@ class Index:
         n_jobs: int | None = None,
         **metric_params: Any,
     ) -> None:
-        table = checks.as_table(X, "X")
-        recipe = saving.Recipe(metric, deepcopy(metric_params), table.shape[1], checks.is_sparse(table))
+        table = checks.as_table(X, "X", is_graph=metric == "precomputed")
+        recipe = saving.Recipe(
+            metric, deepcopy(metric_params), table.shape[1], checks.is_sparse(table), _names(X)
+        )
         self._configure(recipe, Plan.checked(engine, n_jobs))
         if self._precomputed and table.shape[0] != table.shape[1]:
             raise ValueError(f"Precomputed distances must be a square matrix, not of shape {table.shape}.")
@@ -96,7 +100,7 @@ class Index:
         index._require_points("stay on disk")
         index._batch_bytes = min(index._batch_bytes, int(memory) // 16)
         disk = DiskRows(rows, int(memory), lambda block, first: index._checked(block, "X", first))
-        segment = Segment.of(disk, range(rows.shape[0]), partial(DiskSearch, make_searcher=index._searcher))
+        segment = Segment.of(disk, range(rows.shape[0]), lambda *_: DiskSearch(disk, index._searcher))
         index._segments = Segments((segment,), rows.shape[0])
         return index
 
@@ -152,7 +156,7 @@ class Index:
         segments = self._segments
         if Q is None:
             return self._query_own(segments, segments.numbers(), k, include_self)
-        table, k = checks.as_table(Q, "Q", self.width), checks.check_k(k, len(segments))
+        table, k = self._table(Q, "Q"), checks.check_k(k, len(segments))
 
         def search(span: slice) -> Neighbours:
             queries, ceilings = (
@@ -175,7 +179,7 @@ class Index:
         Each is a sequence with one array for each query. With no Q, the queries are the indexed rows.
         """
         segments, excluded = self._segments, Q is None and not include_self
-        table = None if Q is None else checks.as_table(Q, "Q", self.width)
+        table = None if Q is None else self._table(Q, "Q")
         numbers = segments.numbers() if table is None else range(table.shape[0])
 
         def queries(span: slice) -> tuple[Rows, Integers | None]:
@@ -191,7 +195,7 @@ class Index:
     def add(self, X: Any) -> Integers:
         """Add rows, and return their numbers. A number is never used twice."""
         self._require_points("change")
-        return as_array(self._append(checks.as_table(X, "X", self.width)))
+        return as_array(self._append(self._table(X, "X")))
 
     def remove(self, rows: Any) -> None:
         """Remove the rows with these numbers. The others keep theirs."""
@@ -265,8 +269,9 @@ class Index:
     def _complete(self, found: Neighbours) -> Neighbours:
         if self._precomputed and (short := found.rows[:, -1] == NOBODY).any():
             stored = np.count_nonzero(found.rows[short][0] != NOBODY)
+            needed = found.rows.shape[1]
             raise ValueError(
-                f"{found.rows.shape[1]} neighbours are needed, but a row of the sparse graph has only {stored}."
+                f"{needed} neighbours are needed, but a row of the sparse graph has only {stored}."
             )
         return found
 
@@ -277,16 +282,21 @@ class Index:
             width = 2 * table.nnz // max(table.shape[0], 1)
         return max(self._batch_bytes // (16 * k + 8 * width + 32), 1)
 
+    def _table(self, data: Any, name: str) -> Rows:
+        if self._recipe.labels and not self._precomputed:
+            check_column_order(_names(data), list(self._recipe.labels))
+        return checks.as_table(data, name, self._recipe.width, self._precomputed)
+
     def _checked(self, table: Rows, name: str, first_row: int = 0) -> Rows:
         """A checked copy, as sparse or as dense as the indexed rows."""
         if checks.is_sparse(table) != self._recipe.sparse and not self._precomputed:
             table = checks.to_sparse(table) if self._recipe.sparse else table.toarray()
         return checks.checked_copy(table, name, self._allowed, self._plan.n_jobs, first_row)
 
-    def _searcher(self, rows: Rows) -> Searcher:
+    def _searcher(self, rows: Rows, derived: Derived) -> Searcher:
         if isinstance(rows, np.ndarray):
             rows.flags.writeable = False
-        return make_searcher(rows, self._metric, self._plan)
+        return make_searcher(rows, self._metric, self._plan, derived)
 
     def _require_points(self, action: str) -> None:
         if self._precomputed:
@@ -297,3 +307,7 @@ class Index:
         if not all(part.in_memory for part in segments.parts):
             raise ValueError("This index leaves its rows on disk: open its source again with Index.on_disk.")
         return segments
+
+
+def _names(data: Any) -> list[str]:
+    return [str(label) for label in column_labels(data)]

@@ -11,6 +11,7 @@ import numpy as np
 from nearkin.arrays import Array, Floats
 from nearkin.search import formulas, norms, projections
 from nearkin.search.checks import Values
+from nearkin.search.derived import Derived
 from nearkin.search.neighbours import Rows
 from nearkin.search.norms import Norm
 
@@ -25,7 +26,7 @@ class Projected(NamedTuple):
     """Searched through a projection of the rows, then measured by its own formula."""
 
     formula: formulas.Formula
-    project: Callable[[Array], projections.Projection | None]
+    project: Callable[[Array, Derived], projections.Projection | None]
 
 
 class Pairwise(NamedTuple):
@@ -115,7 +116,7 @@ def _mahalanobis(width: int, V: Any = None, VI: Any = None) -> Metric:
             VI = np.linalg.inv(covariance)
         except np.linalg.LinAlgError:
             raise ValueError("The covariance V is singular. Give its pseudo-inverse as VI.") from None
-    given = {"precision": _parameter(VI, "VI", (width, width))}
+    given: dict[str, Any] = {"precision": _parameter(VI, "VI", (width, width))}
     return Projected(partial(formulas.mahalanobis, **given), partial(projections.mahalanobis, **given))
 
 

@@ -1,7 +1,8 @@
 """What every search returns, and the one thing that every searcher does."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,9 +50,13 @@ class Neighbours(NamedTuple):
         return Neighbours(self.distances, rows)
 
 
-class Searcher(Protocol):
+class Searcher(ABC):
+    @abstractmethod
     def nearest(self, queries: Rows, k: int, ceilings: Floats) -> Neighbours:
         """The k nearest rows no farther than each query's ceiling. Places left over hold NOBODY."""
+
+    def prepare(self) -> None:  # noqa: B027 (most searchers have nothing to build)
+        """Build whatever a long run of queries would, and put it among the derived arrays."""
 
 
 def in_blocks(search: Callable[[slice], Neighbours], queries: int, k: int, size: int) -> Neighbours:

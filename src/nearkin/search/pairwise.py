@@ -7,7 +7,7 @@ import numpy as np
 from nearkin.arrays import Array, Floats
 from nearkin.search import threads
 from nearkin.search.merge import merge_nearest
-from nearkin.search.neighbours import NOBODY, Neighbours, Rows
+from nearkin.search.neighbours import NOBODY, Neighbours, Rows, Searcher
 from nearkin.search.plan import Plan
 
 _PAIRS = 2**16
@@ -20,12 +20,14 @@ def least(distances: Floats, k: int) -> Neighbours:
         columns = distances.argsort(axis=1, kind="stable")[:, :k]
         return Neighbours(np.take_along_axis(distances, columns, 1), columns)
     bound = np.partition(distances, k - 1, axis=1)[:, k - 1, None]
-    lines, columns = np.divmod(np.flatnonzero(distances <= bound), distances.shape[1])
-    values = distances[lines, columns]
-    places = np.lexsort((values, lines))[
-        np.searchsorted(lines, np.arange(len(bound)))[:, None] + np.arange(k)
-    ]
-    return Neighbours(values[places], columns[places])
+    chosen = distances <= bound
+    if np.count_nonzero(chosen) > len(chosen) * k:  # Of those tied at the bound, only the first few count.
+        tied = distances == bound
+        room = k - np.count_nonzero(chosen & ~tied, axis=1)
+        chosen &= ~tied | (tied.cumsum(axis=1, dtype=np.int32) <= room[:, None])
+    places = np.flatnonzero(chosen).reshape(-1, k)
+    places = np.take_along_axis(places, distances.take(places).argsort(axis=1, kind="stable"), 1)
+    return Neighbours(distances.take(places), places % distances.shape[1])
 
 
 def under(found: Neighbours, ceilings: Floats) -> Neighbours:
@@ -33,7 +35,7 @@ def under(found: Neighbours, ceilings: Floats) -> Neighbours:
     return found.without(beyond) if beyond.any() else found
 
 
-class PairwiseSearch:
+class PairwiseSearch(Searcher):
     def __init__(self, rows: Rows, table: Callable[[Rows, Rows], Floats], plan: Plan) -> None:
         self._rows = rows
         self._table = table
@@ -64,7 +66,7 @@ class PairwiseSearch:
         return Neighbours(distances, columns + span.start)
 
 
-class PrecomputedSearch:
+class PrecomputedSearch(Searcher):
     """Each query holds its distance to every row or, if it is sparse, to the rows that count."""
 
     def nearest(self, queries: Rows, k: int, ceilings: Floats) -> Neighbours:

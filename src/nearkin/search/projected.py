@@ -5,25 +5,31 @@ import numpy as np
 from nearkin.arrays import Array, Flags, Floats, Integers
 from nearkin.search import threads
 from nearkin.search.checks import LARGEST
-from nearkin.search.dense import DenseSearch
+from nearkin.search.derived import Derived
 from nearkin.search.formulas import Formula
 from nearkin.search.merge import merge_nearest
-from nearkin.search.neighbours import NOBODY, Neighbours, widening
+from nearkin.search.neighbours import NOBODY, Neighbours, Searcher, widening
+from nearkin.search.normed import NormedSearch
 from nearkin.search.pairwise import under
 from nearkin.search.plan import Plan
 from nearkin.search.projections import Projection
 
 _PAIRS = 2**15
-_PROJECTED_VALUES = 2**16
 
 
-class ProjectedSearch:
-    def __init__(self, rows: Array, formula: Formula, projection: Projection, plan: Plan) -> None:
+class ProjectedSearch(Searcher):
+    def __init__(
+        self, rows: Array, formula: Formula, projection: Projection, plan: Plan, derived: Derived
+    ) -> None:
         self._rows = rows
         self._formula = formula
         self._projection = projection
         self._plan = plan
-        self.inner = DenseSearch(self._project(rows), projection.norm, plan)
+        projected = derived.array("projected", lambda: self._project(rows))
+        self._inner = NormedSearch(projected, projection.norm, plan, derived)
+
+    def prepare(self) -> None:
+        self._inner.prepare()
 
     def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
         found = Neighbours.allocate(len(queries), k)
@@ -31,7 +37,7 @@ class ProjectedSearch:
         reaches = self._projection.reach(ceilings, queries)
 
         def attempt(waiting: Integers, fetch: int) -> Flags:
-            candidates = self.inner.nearest(projected[waiting], fetch, reaches[waiting])
+            candidates = self._inner.nearest(projected[waiting], fetch, reaches[waiting])
 
             def measure(span: slice) -> None:
                 found.put(waiting[span], self._measured(queries[waiting[span]], candidates.rows[span], k))
@@ -47,17 +53,16 @@ class ProjectedSearch:
         return under(found, ceilings)
 
     def _project(self, points: Array) -> Floats:
-        projected = np.empty((len(points), self._projection.apply(points[:1]).shape[1]))
-
-        def fill(span: slice) -> None:
-            projected[span] = self._projection.apply(points[span])
-            if not np.abs(projected[span]).max() <= 4 * LARGEST:
+        def project(part: Array) -> Floats:
+            projected = self._projection.apply(part)
+            if not np.abs(projected).max() <= 4 * LARGEST:
                 raise ValueError(
                     "With the metric's parameters, these values are so large that they overflow."
                 )
+            return projected
 
-        threads.run(fill, threads.spans(len(points), _PROJECTED_VALUES // points.shape[1]), self._plan.n_jobs)
-        return projected
+        results = np.empty((len(points), self._projection.width))
+        return threads.map_rows(project, points, results, self._plan.n_jobs)
 
     def _measured(self, queries: Array, candidates: Integers, k: int) -> Neighbours:
         lines, places = np.nonzero(candidates != NOBODY)

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats
 from nearkin.search import norms
+from nearkin.search.derived import Derived
 from nearkin.search.norms import Norm
 
 _ROUNDING = 2.0**-50
@@ -15,6 +16,7 @@ _ROUNDING = 2.0**-50
 
 class Projection(NamedTuple):
     norm: Norm
+    width: int
     apply: Callable[[Array], Array]
     reach: Callable[[Floats, Array], Floats]
     """From distances and their queries: how far, once projected, a row that near can lie."""
@@ -38,12 +40,12 @@ def linear(rows: Array, factors: Floats, norm: Norm, stretch: float = 1, conditi
         lengths = np.abs(apply(queries)) @ np.ones(width)
         return distances * (stretch * (1 + error)) + lengths * error + 1e-150
 
-    return Projection(norm, apply, reach)
+    return Projection(norm, width, apply, reach)
 
 
-def minkowski(rows: Array, p: float, weights: Floats) -> Projection:
+def minkowski(rows: Array, derived: Derived, p: float, weights: Floats) -> Projection:
     """Search by the nearest of the 1-, 2- and ∞-norms: ‖x‖_q ≤ width^max(1/q − 1/p, 0) · ‖x‖_p."""
-    width = max(np.count_nonzero(weights), 1)
+    width = max(int(np.count_nonzero(weights)), 1)
     if p < 4 / 3:
         q, norm = 1.0, norms.MANHATTAN
     elif p <= 6:
@@ -55,11 +57,11 @@ def minkowski(rows: Array, p: float, weights: Floats) -> Projection:
     return linear(rows, factors, norm, stretch=width ** max(1 / q - 1 / p, 0), condition=max(1 / p, 1))
 
 
-def standardised(rows: Array, variances: Floats) -> Projection:
+def standardised(rows: Array, derived: Derived, variances: Floats) -> Projection:
     return linear(rows, 1 / np.sqrt(variances), norms.EUCLIDEAN)
 
 
-def mahalanobis(rows: Array, precision: Floats) -> Projection | None:
+def mahalanobis(rows: Array, derived: Derived, precision: Floats) -> Projection | None:
     """Whiten the rows, or return None if the matrix is too near singular to bound the rounding."""
     if not (np.diag(precision) > 0).all():
         return None
@@ -69,11 +71,12 @@ def mahalanobis(rows: Array, precision: Floats) -> Projection | None:
     size = np.linalg.norm(balanced)
     if strengths[0] < size * 1e3 * _ROUNDING * (len(scales) + 16) ** 2:
         return None
-    factors = scales[:, None] * directions * np.sqrt(strengths)
+    # Saved beside the rows that it projected, since another machine may find other directions.
+    factors = derived.array("whitening", lambda: scales[:, None] * directions * np.sqrt(strengths))
     return linear(rows, factors, norms.EUCLIDEAN, condition=size / strengths[0])
 
 
-def haversine(rows: Array) -> Projection:
+def haversine(rows: Array, derived: Derived) -> Projection:
     """Place points on the unit sphere, where an angle θ spans a chord of 2·sin(θ/2)."""
 
     def apply(points: Array) -> Floats:
@@ -91,4 +94,4 @@ def haversine(rows: Array) -> Projection:
     def reach(distances: Floats, queries: Array) -> Floats:
         return 2 * np.sin(np.minimum(distances, np.pi) / 2) + row_slack + slack(queries)
 
-    return Projection(norms.EUCLIDEAN, apply, reach)
+    return Projection(norms.EUCLIDEAN, 3, apply, reach)

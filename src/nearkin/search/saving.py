@@ -1,12 +1,15 @@
 """An index as the metadata and arrays of an archive."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from nearkin import __version__
 from nearkin.arrays import Array
+from nearkin.kernels.cache import cache_folder
+from nearkin.search.derived import Derived
 from nearkin.search.segments import MakeSearcher, Segment, Segments
 
 if TYPE_CHECKING:
@@ -22,6 +25,8 @@ class Recipe(NamedTuple):
     parameters: dict[str, Any]
     width: int
     sparse: bool = False
+    labels: Sequence[str] = ()
+    """Of the columns, if the rows came in a data frame."""
 
 
 def save(path: str | os.PathLike[str], recipe: Recipe, segments: Segments) -> None:
@@ -36,7 +41,7 @@ def save(path: str | os.PathLike[str], recipe: Recipe, segments: Segments) -> No
     for number, segment in enumerate(segments.parts):
         arrays |= _prefixed(f"segments/{number}/", _segment_arrays(segment, recipe.sparse))
     metadata = {"metric": recipe.metric, "width": recipe.width, "sparse": recipe.sparse}
-    metadata |= {"segments": len(segments.parts), "next_row": segments.next_number}
+    metadata |= {"labels": recipe.labels, "segments": len(segments.parts), "next_row": segments.next_number}
     write_archive(path, "index", metadata, arrays)
 
 
@@ -49,38 +54,41 @@ def _segment_arrays(segment: Segment, sparse: bool) -> dict[str, Array]:
     else:
         arrays["numbers"] = segment.numbers
     arrays["removed"] = np.flatnonzero(segment.is_removed())
-    return arrays
+    segment.searcher.prepare()
+    return arrays | _prefixed(_derived_prefix(), segment.derived)
+
+
+def _derived_prefix() -> str:
+    """Derived arrays are no part of the format: any other version passes them over and makes its own."""
+    return f"derived-{__version__}-{cache_folder().name}/"
 
 
 def read_recipe(archive: "Archive") -> Recipe:
-    parameters = {name: value[()] for name, value in _under("parameters/", archive.arrays).items()}
-    return Recipe(
-        archive.metadata["metric"], parameters, archive.metadata["width"], archive.metadata["sparse"]
+    saved, parameters = (
+        archive.metadata,
+        {name: value[()] for name, value in archive.under("parameters/").items()},
     )
+    return Recipe(saved["metric"], parameters, saved["width"], saved["sparse"], saved["labels"])
 
 
 def read_segments(archive: "Archive", make_searcher: MakeSearcher) -> Segments:
-    parts = tuple(
-        _read_segment(_under(f"segments/{number}/", archive.arrays), archive.metadata["width"], make_searcher)
-        for number in range(archive.metadata["segments"])
-    )
+    prefixes = (f"segments/{number}/" for number in range(archive.metadata["segments"]))
+    parts = tuple(_read_segment(archive, prefix, make_searcher) for prefix in prefixes)
     return Segments(parts, archive.metadata["next_row"])
 
 
-def _read_segment(arrays: dict[str, Array], width: int, make_searcher: MakeSearcher) -> Segment:
+def _read_segment(archive: "Archive", prefix: str, make_searcher: MakeSearcher) -> Segment:
+    arrays, derived = archive.under(prefix), Derived(archive.under(prefix + _derived_prefix()))
     numbers = range(*arrays["range"]) if "range" in arrays else arrays["numbers"]
     if (rows := arrays.get("rows")) is None:
         from scipy.sparse import csr_array
 
-        rows = csr_array(tuple(arrays[name] for name in _SPARSE_ARRAYS), shape=(len(numbers), width))
+        shape = len(numbers), archive.metadata["width"]
+        rows = csr_array(tuple(arrays[name] for name in _SPARSE_ARRAYS), shape=shape)
     stamps = np.zeros(len(numbers), np.uint32)
     stamps[arrays["removed"]] = 1
-    return Segment(rows, numbers, make_searcher(rows), stamps, len(arrays["removed"]))
+    return Segment(rows, numbers, make_searcher(rows, derived), derived, stamps, len(arrays["removed"]))
 
 
 def _prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
     return {prefix + name: array for name, array in arrays.items()}
-
-
-def _under(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
-    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

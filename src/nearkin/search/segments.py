@@ -11,11 +11,12 @@ import numpy as np
 
 from nearkin.arrays import Array, Flags, Floats, Integers
 from nearkin.search.checks import is_sparse
+from nearkin.search.derived import Derived
 from nearkin.search.disk import DiskRows
 from nearkin.search.merge import merge_nearest
 from nearkin.search.neighbours import NOBODY, Neighbours, Rows, Searcher, widening
 
-MakeSearcher = Callable[[Rows], Searcher]
+MakeSearcher = Callable[[Rows, Derived], Searcher]
 
 _GROWTH = 8
 """Each segment is this many times the next, so a row is copied O(log n) times."""
@@ -30,13 +31,15 @@ class Segment:
     numbers: range | Integers
     """The row number at each position, ascending."""
     searcher: Searcher
+    derived: Derived
     stamps: Array
     """For a removed row, what `removed` became with it; else 0. Later versions share and stamp it."""
     removed: int = 0
 
     @classmethod
     def of(cls, rows: Rows, numbers: range | Integers, make_searcher: MakeSearcher) -> Self:
-        return cls(rows, numbers, make_searcher(rows), np.zeros(len(numbers), np.uint32))
+        derived = Derived()
+        return cls(rows, numbers, make_searcher(rows, derived), derived, np.zeros(len(numbers), np.uint32))
 
     def __len__(self) -> int:
         return len(self.numbers) - self.removed

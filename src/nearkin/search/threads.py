@@ -9,17 +9,24 @@ from functools import cache
 from numbers import Integral
 from typing import Any, Generic, TypeVar
 
+from nearkin.arrays import Array
 from nearkin.search import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_CACHED_VALUES = 2**16
+
 
 def thread_count(n_jobs: int | None) -> int:
-    """None and -1 mean every core that this process may use, -2 all but one, and so on."""
+    """-1 means every core that this process may use, -2 all but one, and so on.
+
+    None means every core, or OMP_NUM_THREADS of them: joblib and Dask set that in their workers.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if n_jobs is None:
-        return cores
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        return min(int(limit) or cores, cores) if limit.isdecimal() else cores
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
     return min(n_jobs, cores) if n_jobs > 0 else max(cores + 1 + n_jobs, 1)
@@ -31,12 +38,12 @@ def spans(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def shares(count: int, smallest: int, largest: int, n_jobs: int | None) -> list[slice]:
-    """Cut range(count) into a few equal spans for each thread, as far as the limits on their size allow."""
+def shares(count: int, smallest: int, largest: int, n_jobs: int | None, each: int = 4) -> list[slice]:
+    """Cut range(count) into `each` equal spans for each thread, as far as the limits on their size allow."""
     if count <= min(smallest, largest):
         return [slice(0, count)]
     threads = thread_count(n_jobs)
-    size = max(min(max(count // (4 * threads), smallest), largest), 1)
+    size = max(min(max(count // (each * threads), smallest), largest), 1)
     parts = -(-count // (size * threads)) * threads
     return spans(count, -(-count // parts))
 
@@ -76,6 +83,16 @@ def run(
             helper.result()
     if label:
         progress.report(label, len(items), len(items))
+    return results
+
+
+def map_rows(function: Callable[[Array], Array], rows: Array, results: Array, n_jobs: int | None) -> Array:
+    """Fill `results` with a function that treats each row alone, on spans that fit the cache."""
+
+    def fill(span: slice) -> None:
+        results[span] = function(rows[span])
+
+    run(fill, spans(len(rows), _CACHED_VALUES // rows.shape[1]), n_jobs)
     return results
 
 

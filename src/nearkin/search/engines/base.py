@@ -1,6 +1,8 @@
 """What the engines share."""
 
-from typing import NamedTuple, TypeVar
+import math
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from nearkin.kernels.pool import Job
 from nearkin.search.norms import Norm
 
 Arrays = TypeVar("Arrays", bound=NamedTuple)
+Result = TypeVar("Result")
+
+_KEPT_PLACES = 2**14
 
 
 def fold_for(norm: Norm) -> Fold:
@@ -25,6 +30,26 @@ def frozen(arrays: Arrays) -> Arrays:
     for array in arrays:
         array.flags.writeable = False
     return arrays
+
+
+class Spaces(Generic[Arrays]):
+    """Working space, made from the sizes that a task needs. Small spaces are kept for the next call."""
+
+    def __init__(self, make: Callable[..., Arrays]) -> None:
+        self._make = make
+        self._idle: list[tuple[tuple[int, ...], Arrays]] = []
+
+    def use(self, work: Callable[[Arrays], Result], *sizes: int) -> Result:
+        try:
+            made_for, space = self._idle.pop()
+        except IndexError:
+            made_for = ()
+        if made_for != sizes:
+            space = self._make(*sizes)
+        result = work(space)
+        if math.prod(sizes) <= _KEPT_PLACES:
+            self._idle.append((sizes, space))
+        return result
 
 
 def grouped(groups: Array) -> Array:

@@ -1,14 +1,13 @@
 """The scan: no index at all."""
 
-import numpy as np
+from functools import partial
 
 from nearkin.arrays import Array, Floats
 from nearkin.kernels.folds import Fold
 from nearkin.kernels.points import Points, padded
-from nearkin.kernels.pool import Pool
-from nearkin.kernels.scan import scan
+from nearkin.kernels.scan import Workspace, scan
 from nearkin.search import threads
-from nearkin.search.engines.base import new_job
+from nearkin.search.engines.base import Spaces, new_job
 from nearkin.search.merge import merge_nearest
 from nearkin.search.neighbours import Neighbours, in_blocks
 from nearkin.search.plan import Plan
@@ -21,6 +20,7 @@ class ScanEngine:
         self._points = points
         self._fold = fold
         self._plan = plan
+        self._spaces = Spaces(partial(Workspace.allocate, width=points.width))
 
     def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
         count, cost = len(self._points.raw), padded(self._points.width)
@@ -39,6 +39,6 @@ class ScanEngine:
         return in_blocks(search, len(queries), k, 16)
 
     def _scan(self, points: Points, queries: Array, k: int, ceilings: Floats) -> Neighbours:
-        job, buffer = new_job(k, ceilings), np.empty(padded(points.width))
-        scan(self._fold, points, Points.of(queries), job, Pool.allocate(k), Pool.allocate(k), buffer)
+        job = new_job(k, ceilings)
+        self._spaces.use(partial(scan, self._fold, points, Points.of(queries), job), k)
         return Neighbours(job.distances, job.rows)

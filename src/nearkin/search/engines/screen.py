@@ -1,5 +1,6 @@
 """The screen: rows in cells, as byte codes that rule most of them out. For all but the narrowest data."""
 
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -8,16 +9,20 @@ from nearkin.arrays import Array, Floats, aligned
 from nearkin.kernels import screen_build, screen_search
 from nearkin.kernels.cells import Cells, Places
 from nearkin.kernels.folds import Fold
+from nearkin.kernels.instructions import IN_USE
 from nearkin.kernels.points import Points, padded
 from nearkin.kernels.screen_build import BLOCK, STRIP, Screen
 from nearkin.kernels.screen_search import Workspace
 from nearkin.kernels.tile import GROUP
 from nearkin.search import threads
+from nearkin.search.derived import Derived
 from nearkin.search.engines import centres
-from nearkin.search.engines.base import frozen, grouped, new_job
+from nearkin.search.engines.base import Spaces, frozen, grouped, new_job
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.plan import Plan
 
+_SAVED_AS = f"screen-{IN_USE.name}"
+"""Each instruction set lays the codes out in its own way."""
 _BLOCK_BYTES = 2**18
 _PACKED_VALUES = 2**18
 _BATCH_BYTES = 2**23
@@ -32,11 +37,21 @@ class ScreenEngine:
         self._points = points
         self._fold = fold
         self._plan = plan
+        self._spaces = Spaces(partial(Workspace.allocate, cells=cells))
 
     @classmethod
     def build(cls, points: Points, fold: Fold, plan: Plan, cell_count: int) -> Self:
         cells, places = centres.divide(fold, points, cell_count, plan.n_jobs)
         return cls(cells, _packed(fold, cells, points, places, plan.n_jobs), points, fold, plan)
+
+    @classmethod
+    def find(cls, derived: Derived, points: Points, fold: Fold, plan: Plan) -> Self | None:
+        cells, screen = derived.find(_SAVED_AS, Cells), derived.find(_SAVED_AS, Screen)
+        return cls(cells, screen, points, fold, plan) if cells and screen else None
+
+    def keep_in(self, derived: Derived) -> None:
+        derived.keep(_SAVED_AS, self._cells)
+        derived.keep(_SAVED_AS, self._screen)
 
     def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
         job, points, n_jobs = new_job(k, ceilings), Points.of(queries), self._plan.n_jobs
@@ -49,11 +64,12 @@ class ScreenEngine:
             order = grouped(centres.place(self._fold, self._cells, points, n_jobs)[0].homes)
         else:
             order = np.arange(len(queries), dtype=np.int32)
-        spaces = threads.PerThread(lambda: Workspace.allocate(spans[0].stop, k, self._cells))
 
         def search(span: slice) -> None:
             index = self._fold, self._cells, self._screen, self._points
-            screen_search.search(*index, points, order[span], job, spaces.get())
+            self._spaces.use(
+                partial(screen_search.search, *index, points, order[span], job), spans[0].stop, k
+            )
 
         threads.run(search, spans, n_jobs, "Searching")
         return Neighbours(job.distances, job.rows)

@@ -1,6 +1,7 @@
 """The KD-tree: for few columns, or rows that vary in few directions."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,8 +12,9 @@ from nearkin.kernels.folds import Fold
 from nearkin.kernels.points import Points, padded
 from nearkin.kernels.tree_build import LEAF, Spare, Tree
 from nearkin.kernels.tree_search import TOGETHER, Workspace
-from nearkin.search import threads
-from nearkin.search.engines.base import frozen, grouped, new_job
+from nearkin.search import progress, threads
+from nearkin.search.derived import Derived
+from nearkin.search.engines.base import Spaces, frozen, grouped, new_job
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.plan import Plan
 
@@ -21,40 +23,46 @@ _ROWS_PER_NODE = 5
 _SMALLEST_TASK = 2**15
 _LARGEST_TASK = 2**22
 """In values of the table, for building."""
-_TASK_VALUES = 2**30
-"""The most values that a task of queries could read, were nothing pruned."""
+_TASK_VALUES = 2**28
+"""How many values a task may read before it hands back the rest of its queries."""
+_SHARED_FROM = 32
+"""Fewer queries than this are not worth ordering."""
 
 
 class TreeEngine:
     def __init__(self, tree: Tree, fold: Fold, plan: Plan) -> None:
-        self.arrays = frozen(tree)
+        self._tree = frozen(tree)
         self._fold = fold
         self._plan = plan
+        self._spaces = Spaces(partial(Workspace.allocate, width=len(tree.columns)))
 
     @classmethod
     def build(cls, points: Points, fold: Fold, plan: Plan) -> Self:
         return cls(_Grower(points, plan.n_jobs).grown(), fold, plan)
 
+    @classmethod
+    def find(cls, derived: Derived, points: Points, fold: Fold, plan: Plan) -> Self | None:
+        return cls(tree, fold, plan) if (tree := derived.find("tree", Tree)) else None
+
+    def keep_in(self, derived: Derived) -> None:
+        derived.keep("tree", self._tree)
+
     def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
         job, points = new_job(k, ceilings), Points.of(queries)
+        budget = _TASK_VALUES // (LEAF * (points.width + 8))
 
-        def search(order: Array) -> int:
-            return tree_search.search(
-                self._fold, self.arrays, points, order, job, Workspace.allocate(k, points.width)
-            )
+        def search(order: Array) -> Array:
+            answer = partial(tree_search.search, self._fold, self._tree, points, order, job, budget)
+            return order[self._spaces.use(answer, k) :]
 
-        if len(queries) <= 16:
-            search(np.arange(len(queries), dtype=np.int32))
-        else:
-            order = self._in_leaf_order(queries)
-            share = len(order) // (8 * threads.thread_count(self._plan.n_jobs))
-            size = min(max(share, 2048 // (k + 8)), _TASK_VALUES // self.arrays.columns.size)
-            threads.run(
-                search,
-                [order[span] for span in threads.spans(len(order), size)],
-                self._plan.n_jobs,
-                "Searching",
-            )
+        count, n_jobs = len(queries), self._plan.n_jobs
+        waiting = (
+            search(np.arange(count, dtype=np.int32)) if count < _SHARED_FROM else self._in_leaf_order(queries)
+        )
+        while len(waiting):
+            spans = threads.shares(len(waiting), 1024 // (k + 8), len(waiting), n_jobs, each=8)
+            waiting = np.concatenate(threads.run(search, [waiting[span] for span in spans], n_jobs))
+            progress.report("Searching", count - len(waiting), count)
         return Neighbours(job.distances, job.rows)
 
     def _in_leaf_order(self, queries: Array) -> Array:
@@ -63,7 +71,7 @@ class TreeEngine:
 
         def descend(span: slice) -> None:
             buffers, nodes = np.empty((TOGETHER, padded(queries.shape[1]))), np.empty(TOGETHER, np.int64)
-            tree_search.find_homes(self.arrays, Points.of(queries[span]), homes[span], buffers, nodes)
+            tree_search.find_homes(self._tree, Points.of(queries[span]), homes[span], buffers, nodes)
 
         threads.run(descend, threads.spans(len(queries), 8192), self._plan.n_jobs)
         return grouped(homes)
