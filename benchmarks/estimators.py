@@ -85,28 +85,23 @@ def metrics(given: list[Data]) -> None:
 
 
 def _metric_cases() -> Iterator[tuple[str, Data, dict[str, Any]]]:
-    narrow, wide = blobs(8), blobs(32)
+    narrow, wide, text = blobs(8), blobs(32), documents()
     # scikit-learn takes minutes over the full set of queries with its slower metrics.
-    brief = wide._replace(Q=wide.Q[:1_000])
-    weights = np.linspace(0.5, 2, 32)
-    yield "euclidean", blobs(3), {}
-    yield "euclidean", narrow, {}
-    for name in ("euclidean", "sqeuclidean"):
-        yield name, wide, {"metric": name}
-    for name in ("manhattan", "chebyshev", "cosine", "correlation"):
-        yield name, brief, {"metric": name}
-    yield "minkowski, weights", brief, {"metric_params": {"w": weights}}
-    yield "minkowski, p=3", narrow._replace(Q=narrow.Q[:2_000]), {"p": 3}
-    yield "seuclidean", brief, {"metric": "seuclidean", "metric_params": {"V": wide.X.var(axis=0)}}
+    brief_narrow, brief_wide = narrow._replace(Q=narrow.Q[:2_000]), wide._replace(Q=wide.Q[:1_000])
     precision = np.linalg.inv(np.cov(narrow.X.T))
-    yield (
-        "mahalanobis",
-        narrow._replace(Q=narrow.Q[:2_000]),
-        {"metric": "mahalanobis", "metric_params": {"VI": precision}},
-    )
+    for data in (blobs(3), narrow, wide):
+        yield "euclidean", data, {}
+    yield "sqeuclidean", wide, {"metric": "sqeuclidean"}
+    for name in ("manhattan", "chebyshev", "cosine", "correlation"):
+        yield name, brief_wide, {"metric": name}
+    yield "minkowski, weights", brief_wide, {"metric_params": {"w": np.linspace(0.5, 2, 32)}}
+    yield "minkowski, p=3", brief_narrow, {"p": 3}
+    yield "seuclidean", brief_wide, {"metric": "seuclidean", "metric_params": {"V": wide.X.var(axis=0)}}
+    yield "mahalanobis", brief_narrow, {"metric": "mahalanobis", "metric_params": {"VI": precision}}
     yield "haversine", blobs(2).mapped("places", lambda rows: rows / 25), {"metric": "haversine"}
-    yield "hamming", brief.mapped("flags", lambda rows: rows > 0), {"metric": "hamming"}
-    yield "cosine", documents(), {"metric": "cosine"}
+    yield "hamming", brief_wide.mapped("flags", lambda rows: rows > 0), {"metric": "hamming"}
+    yield "cosine", text, {"metric": "cosine"}
+    yield "euclidean", text, {}
 
 
 def interfaces(given: list[Data]) -> None:
@@ -115,6 +110,12 @@ def interfaces(given: list[Data]) -> None:
         radius = np.median(nearkin.Index(data.X).query(data.Q[:200], 3 * K)[0][:, -1])
         for name, job in _interface_jobs(data, radius).items():
             compare((name, data, f"{len(data.Q):,}"), job)
+    copies = blobs(4, queries=500).mapped("identical rows", np.ones_like)
+    compare(("KDTree", copies, len(copies.Q)), partial(_search_tree, copies))
+
+
+def _search_tree(data: Data, library: ModuleType) -> Any:
+    return library.KDTree(data.X).query(data.Q, K)[0]
 
 
 def _interface_jobs(data: Data, radius: float) -> dict[str, Callable[[ModuleType], Any]]:
@@ -134,7 +135,7 @@ def _interface_jobs(data: Data, radius: float) -> dict[str, Callable[[ModuleType
         "graph transformer": lambda library: (
             library.KNeighborsTransformer(n_jobs=-1).fit(X).transform(Q).data
         ),
-        "KDTree": lambda library: library.KDTree(X).query(Q, K)[0],
+        "KDTree": partial(_search_tree, data),
     }
 
 
@@ -164,13 +165,15 @@ def _predict_each(models: dict[ModuleType, Any], rows: list[Any], library: Modul
 def choosing_k(given: list[Data]) -> None:
     start_table("Choose k from 1 to 50, five folds", "Data")
     for data in given or [blobs(16, rows=20_000)]:
-        compare(("KNeighborsClassifierCV, GridSearchCV", data), partial(_scores_by_k, data))
+        numbers = data._replace(y=np.sin(data.X[:, 0]))
+        for kind, source in [("KNeighborsClassifier", data), ("KNeighborsRegressor", numbers)]:
+            compare((f"{kind}CV, GridSearchCV", data), partial(_scores_by_k, kind, source))
 
 
-def _scores_by_k(data: Data, library: ModuleType) -> Any:
+def _scores_by_k(kind: str, data: Data, library: ModuleType) -> Any:
     ks = range(1, 51)
-    grid = GridSearchCV(sklearn.neighbors.KNeighborsClassifier(), {"n_neighbors": ks}, cv=5, n_jobs=-1)
-    search = nearkin.KNeighborsClassifierCV(ks, cv=5) if library is nearkin else grid
+    grid = GridSearchCV(getattr(sklearn.neighbors, kind)(), {"n_neighbors": ks}, cv=5, n_jobs=-1)
+    search = getattr(nearkin, f"{kind}CV")(ks, cv=5) if library is nearkin else grid
     return search.fit(data.X, data.y).cv_results_["mean_test_score"]
 
 

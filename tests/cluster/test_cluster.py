@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
 from numpy.testing import assert_array_equal
+from scipy import sparse
 from typer.testing import CliRunner
 
 from nearkin import Index, KNeighborsClassifier, KNeighborsRegressor, fit
@@ -110,7 +111,15 @@ def test_regression(client, vote):
     ("attempt", "cause"),
     [
         (lambda: ShardedIndex(X).query(Q, 201), "too large"),
-        (lambda: ShardedIndex(X).query(Q[:, :2]), "3 columns"),
+        (lambda: ShardedIndex(X).query(Q[:, :2]), "2 columns"),
+        (lambda: ShardedIndex(X).query(da.from_array(Q[:, :2])), "3 columns"),
+        (lambda: ShardedIndex(da.from_array(X[:, 0])), "table of rows"),
+        (lambda: ShardedIndex(da.from_array(X[:0])), "empty"),
+        (lambda: ShardedIndex(sparse.csr_array(X)), "sparse"),
+        (lambda: ShardedIndex(X).query(np.ma.masked_equal(Q, 0)), "masked"),
+        (lambda: ShardedIndex(X, shard_rows=-3), "shard_rows"),
+        (lambda: ShardedClassifier(X, X[:, 0]), "continuous"),
+        (lambda: ShardedRegressor(X, 1.5), "one target"),
         (lambda: ShardedIndex(X).query(Q * np.nan), "NaN"),
         (lambda: ShardedIndex(np.r_[X, [[0, np.inf, 0]]]), "infinity"),
         (lambda: ShardedRegressor(X, X[:, 0], statistic=1.5).predict(Q), "statistic"),

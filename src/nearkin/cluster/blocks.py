@@ -7,6 +7,7 @@ import dask.array as da
 import numpy as np
 from distributed import Client, Future, get_client
 
+from nearkin.search.checks import as_table, is_sparse
 from nearkin.search.threads import spans
 
 # Well under the size at which Dask warns of a large graph.
@@ -28,9 +29,20 @@ def as_blocks(data: Any, client: Client) -> da.Array:
     return array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
 
 
+def as_row_blocks(data: Any, name: str, client: Client, width: int | None = None) -> da.Array:
+    """`as_blocks` for a table of numbers. Its values are checked where they are searched."""
+    if is_sparse(data):
+        raise ValueError(f"{name} is sparse, but a sharded index takes dense rows.")
+    rows = as_blocks(data if dask.is_dask_collection(data) else as_table(data, name, width), client)
+    if rows.ndim != 2 or width not in (None, rows.shape[1]):
+        columns = "columns" if width is None else f"{width} columns"
+        raise ValueError(f"{name} must be a table of rows with {columns}, but its shape is {rows.shape}.")
+    return rows
+
+
 def measured(array: da.Array) -> da.Array:
     """The array with the length of every block known, which for a data frame takes a pass over it."""
-    return array.copy().compute_chunk_sizes() if np.isnan(array.shape[0]) else array
+    return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
 
 
 def computed(array: da.Array, client: Client) -> list[Future]:

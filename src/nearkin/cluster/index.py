@@ -10,7 +10,7 @@ import numpy as np
 from distributed import Client, Future, wait
 
 from nearkin.cluster import shard
-from nearkin.cluster.blocks import as_blocks, computed, current_client, delivered, measured
+from nearkin.cluster.blocks import as_blocks, as_row_blocks, computed, current_client, delivered, measured
 from nearkin.columns import check_column_order, column_labels
 from nearkin.search.checks import check_k
 
@@ -50,11 +50,13 @@ class ShardedIndex:
     ) -> None:
         if metric == "precomputed":
             raise ValueError("A sharded index needs the rows themselves, not precomputed distances.")
+        if shard_rows is not None and not isinstance(shard_rows, tuple) and shard_rows < 1:
+            raise ValueError(f"shard_rows must be at least 1, not {shard_rows}.")
         self.client = client or current_client()
         self._columns = column_labels(X)
-        self._rows = measured(as_blocks(X, self.client))
-        if self._rows.ndim != 2 or 0 in self._rows.shape:
-            raise ValueError(f"X must be a table with rows and columns, but its shape is {self._rows.shape}.")
+        self._rows = measured(as_row_blocks(X, "X", self.client))
+        if 0 in self._rows.shape:
+            raise ValueError(f"X is empty: its shape is {self._rows.shape}.")
         targets = None if targets is None else measured(as_blocks(targets, self.client))
         if targets is not None and targets.shape != (len(self),):
             raise ValueError(f"y must have one target for each of the {len(self)} rows, not {targets.shape}.")
@@ -87,10 +89,7 @@ class ShardedIndex:
             return self._mapped(shard.without_own_rows, found, numbers, k=k)
         k = check_k(k, len(self))
         check_column_order(column_labels(Q), self._columns)
-        queries = as_blocks(Q, self.client)
-        if queries.shape[1:] != (self.width,):
-            raise ValueError(f"Q has shape {queries.shape}, but the indexed rows have {self.width} columns.")
-        return self._search(queries, k)
+        return self._search(as_row_blocks(Q, "Q", self.client, self.width), k)
 
     def _build(self, shard_rows: Any, targets: da.Array | None, options: dict[str, Any]) -> dict[Future, int]:
         """Index the shards, dealt out to the workers in turn. Returns each one with its number of rows."""

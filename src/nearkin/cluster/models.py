@@ -66,7 +66,7 @@ class ShardedClassifier(_ShardedVote):
     ) -> None:
         client = client or current_client()
         labels = as_blocks(y, client)
-        distinct = client.gather([client.submit(votes.distinct, block) for block in computed(labels, client)])
+        distinct = client.gather([client.submit(_classes, block) for block in computed(labels, client)])
         self.classes = votes.distinct(np.concatenate(distinct))
         self.ties = ties
         codes = labels.map_blocks(partial(np.searchsorted, self.classes), meta=np.empty(0, np.int64))
@@ -102,6 +102,12 @@ class ShardedRegressor(_ShardedVote):
     def predict(self, Q: Any) -> Any:
         """The statistic of each query's neighbours."""
         return self._vote(Q, partial(votes.summarise, statistic=self.statistic), np.float64)
+
+
+def _classes(labels: Array) -> Array:
+    if labels.dtype.kind == "f" and (labels % 1 > 0).any():
+        raise ValueError("y is continuous. A classifier needs classes; try ShardedRegressor.")
+    return votes.distinct(labels)
 
 
 def _decided(found: Array, weigh: Callable[[Floats], Floats], decide: Decision) -> Array:
