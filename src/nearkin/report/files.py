@@ -5,9 +5,11 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from nearkin.report.charts import plot_errors, plot_importance, plot_scores
 from nearkin.report.neighbours import plot_neighbours
@@ -19,6 +21,8 @@ from nearkin.workflows.evaluation import Evaluation
 from nearkin.workflows.neighbourhood import Neighbourhood
 
 FORMATS = ("png", "svg", "pdf")
+
+_MARGINS: dict[str, Any] = {"w_pad": 0.1, "h_pad": 0.07}
 
 
 def check_plot_path(path: FilePath, inputs: Iterable[object] = ()) -> None:
@@ -35,7 +39,7 @@ def save_plot(result: Evaluation | Neighbourhood, path: FilePath) -> None:
         if isinstance(result, Evaluation):
             figure = _sheet(result)
         else:
-            figure = Figure((7.2, 5), layout="constrained")
+            figure = Figure((7.2, 5), layout=ConstrainedLayoutEngine(**_MARGINS))
             plot_neighbours(result, figure.subplots())
         figure.savefig(file, format=_format(path), dpi=130)
     if lacking:
@@ -59,7 +63,7 @@ def themed() -> Iterator[list[warnings.WarningMessage]]:
 
 
 def _sheet(result: Evaluation) -> Figure:
-    figure = Figure((12.5, 8), layout="constrained")
+    figure = Figure((12.5, 8), layout=ConstrainedLayoutEngine(**_MARGINS))
     [top], [bottom] = figure.subfigures(2, 1, squeeze=False, hspace=0.04)
     regions = Regions(result, telling_ks(result))
     panels = top.subplots(1, len(regions.ks), sharex=True, sharey=True, squeeze=False)[0]
