@@ -11,10 +11,10 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, codegen, compiler, serialize
@@ -32,6 +32,23 @@ def kernel(function: Function) -> Function:
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = _KernelCache(f"{function.__module__.rpartition('.')[2]}.{function.__name__}")
     return dispatcher
+
+
+def search_kernel(function: Function) -> Function:
+    """A kernel whose first argument's class settles the types of all the others.
+
+    Numba then need not work them out on every call, which takes longer than a search for one row.
+    """
+    dispatcher: Any = kernel(function)
+    entries: dict[type, Callable[..., Any]] = {}
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        if (family := type(arguments[0])) not in entries:
+            entries[family] = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+        return entries[family](*arguments)
+
+    return cast(Function, call)
 
 
 def inline(function: Function) -> Function:

@@ -27,7 +27,7 @@ class Points(NamedTuple):
     @classmethod
     def of(cls, rows: Array, divisors: Floats | None = None) -> "Points":
         raw = np.ascontiguousarray(rows).view(np.uint8)
-        raw.flags.writeable = False  # Numba would compile again for an array that is writable.
+        raw.setflags(write=False)  # Numba would compile again for an array that is writable.
         return cls(raw, rows.itemsize, rows.shape[1], _NO_DIVISORS if divisors is None else divisors)
 
     def part(self, rows: slice | Array) -> "Points":

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import Floats
-from nearkin.kernels.compiler import kernel
+from nearkin.kernels.compiler import search_kernel
 from nearkin.kernels.folds import Fold
 from nearkin.kernels.points import Points, checked_key, padded, read_row
 from nearkin.kernels.pool import Job, Pool, deliver, first_limit, next_look, tighten
@@ -21,7 +21,7 @@ class Workspace(NamedTuple):
         return cls(Pool.allocate(k), Pool.allocate(k), np.empty(padded(width)))
 
 
-@kernel
+@search_kernel
 def scan(fold: Fold, points: Points, queries: Points, job: Job, space: Workspace) -> None:
     pool, spare, buffer = space
     k = job.rows.shape[1]

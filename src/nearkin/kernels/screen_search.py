@@ -7,7 +7,7 @@ import numpy as np
 from nearkin.arrays import Array, Floats, aligned
 from nearkin.kernels.candidates import narrow, settle
 from nearkin.kernels.cells import CELL_LANES, TOGETHER, Cells, measure_centres, nearest_centre, write_floors
-from nearkin.kernels.compiler import inline, kernel
+from nearkin.kernels.compiler import inline, search_kernel
 from nearkin.kernels.folds import SLACK, Fold, Mismatches, key_of_length, length_of
 from nearkin.kernels.memory import load, store
 from nearkin.kernels.points import Points, read_row
@@ -48,15 +48,16 @@ class Workspace(NamedTuple):
     """A bit for each score of a page that is within the threshold."""
 
     @classmethod
-    def allocate(cls, size: int, k: int, cells: Cells) -> "Workspace":
-        (count, columns), lines, pools = cells.centres.shape, size + TOGETHER, Pool.allocate(k, size)
+    def allocate(cls, size: int, k: int, count: int, columns: int) -> "Workspace":
+        """For `size` queries and `count` cells."""
+        lines, pools = size + TOGETHER, Pool.allocate(k, size)
         keys, floors, states = np.empty((lines, count)), np.empty((lines, count)), np.empty(size, _STATE)
         batch = Batch(np.zeros((lines, columns)), keys, floors, states, pools, np.empty_like(pools.keys))
         visitors, marks = np.empty((count, size + 1), np.int32), np.empty(PAGE // 64, np.int64)
         return cls(batch, visitors, aligned((GROUP,), SIGHT), Pool.allocate(k), marks)
 
 
-@kernel
+@search_kernel
 def search(
     fold: Fold,
     cells: Cells,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.arrays import Array, Floats
-from nearkin.kernels.compiler import inline, kernel
+from nearkin.kernels.compiler import inline, kernel, search_kernel
 from nearkin.kernels.folds import Fold, Largest, fold_in, term
 from nearkin.kernels.memory import append, load
 from nearkin.kernels.points import Points, padded, read_row
@@ -51,7 +51,7 @@ def find_homes(tree: Tree, queries: Points, homes: Array, buffers: Floats, nodes
             homes[start + member] = tree.nodes[nodes[member]].start
 
 
-@kernel
+@search_kernel
 def search(
     fold: Fold, tree: Tree, queries: Points, order: Array, job: Job, budget: int, space: Workspace
 ) -> int:

@@ -2,6 +2,7 @@
 
 import sys
 from enum import Enum, auto
+from functools import cache
 from numbers import Integral
 from typing import Any
 
@@ -16,8 +17,7 @@ SMALLEST = 1e-150
 MOST_ROWS = 2**31 - 2**20
 """Kernels number rows in 32 bits, with room for padding."""
 
-_CACHED_VALUES = 2**16
-_TASK_VALUES = 2**19
+_TASK_VALUES = 2**16
 
 
 class Values(Enum):
@@ -30,13 +30,18 @@ class Values(Enum):
 
 
 def is_sparse(data: Any) -> bool:
-    sparse = sys.modules.get("scipy.sparse")  # Nobody holds a sparse array without having imported it.
+    # Nobody holds a sparse array without having imported SciPy.
+    sparse = None if type(data) is np.ndarray else sys.modules.get("scipy.sparse")
     return sparse is not None and sparse.issparse(data)
 
 
 def as_table(data: Any, name: str, width: int | None = None, is_graph: bool = False) -> Rows:
     """View the data as a table of real numbers, with no copy and no look at the values."""
-    table = data if is_sparse(data) else _as_numbers(data, name)
+    table = (
+        data
+        if (type(data) is np.ndarray and data.dtype.kind != "O") or is_sparse(data)
+        else _as_numbers(data, name)
+    )
     if table.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not {table.dtype}.")
     if table.ndim != 2:
@@ -78,6 +83,7 @@ def to_sparse(table: Array) -> Rows:
     return csr_array(table.astype(np.float64))
 
 
+@cache
 def storage_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The smallest of the three types that kernels read that loses nothing against float64."""
     return np.dtype(next((kind for kind in (np.uint8, np.float32) if np.can_cast(dtype, kind)), np.float64))
@@ -87,22 +93,23 @@ def checked_copy(table: Rows, name: str, allowed: Values, n_jobs: int | None, fi
     """A private copy in a storage type. Messages count rows from `first_row`."""
     if is_sparse(table):
         return _checked_sparse_copy(table, name, allowed, first_row)
+
+    def checked(rows: Array, first: int) -> Array:
+        if (table.dtype.kind == "f" or allowed is Values.DISTANCES) and _deserves_a_look(rows, allowed):
+            row, column = np.nonzero(rows)
+            _refuse_faults(rows[row, column], row + first, column, name, allowed)
+        return rows
+
+    if 0 < table.size <= _TASK_VALUES:
+        return checked(table.astype(storage_dtype(table.dtype), order="C"), first_row)
     copy = np.empty(table.shape, storage_dtype(table.dtype))
 
     def fill(span: slice) -> None:
         copy[span] = table[span]
-        if table.dtype.kind == "f" or allowed is Values.DISTANCES:
-            check_values(copy[span], name, allowed, first_row + span.start)
+        checked(copy[span], first_row + span.start)
 
     threads.run(fill, threads.spans(len(table), _TASK_VALUES // table.shape[1]), n_jobs)
     return copy
-
-
-def check_values(rows: Array, name: str, allowed: Values, first_row: int = 0) -> None:
-    for span in threads.spans(len(rows), _CACHED_VALUES // rows.shape[1]):
-        if _deserves_a_look(rows[span], allowed):
-            row, column = np.nonzero(rows[span])
-            _refuse_faults(rows[span][row, column], row + first_row + span.start, column, name, allowed)
 
 
 def _checked_sparse_copy(table: Rows, name: str, allowed: Values, first_row: int) -> Rows:
@@ -121,12 +128,13 @@ def _checked_sparse_copy(table: Rows, name: str, allowed: Values, first_row: int
 
 def _deserves_a_look(values: Array, allowed: Values) -> bool:
     """A quick test that passes nearly all good data. NaN fails every comparison."""
-    low, high = float(values.min()), float(values.max())
-    if not (low >= (0 if allowed is Values.DISTANCES else -LARGEST) and high <= LARGEST):
+    sizes = np.abs(values)
+    # On one row, argmax is several times quicker than max.
+    if not sizes.item(sizes.argmax()) <= LARGEST or (allowed is Values.DISTANCES and values.min() < 0):
         return True
-    if values.dtype != np.float64:
+    if values.itemsize < 8 or sizes.item(sizes.argmin()) >= SMALLEST:
         return False
-    return bool(np.count_nonzero(np.abs(values) < SMALLEST) > np.count_nonzero(values == 0))
+    return bool(np.count_nonzero(sizes < SMALLEST) > np.count_nonzero(sizes == 0))
 
 
 def _refuse_faults(values: Array, rows: Array, columns: Array, name: str, allowed: Values) -> None:

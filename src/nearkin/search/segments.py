@@ -5,6 +5,7 @@ An update makes a new `Segments`; a query that holds the old one goes on seeing 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -96,6 +97,10 @@ class Segments:
     next_number: int
 
     def __len__(self) -> int:
+        return self._count
+
+    @cached_property
+    def _count(self) -> int:
         return sum(map(len, self.parts))
 
     def numbers(self) -> range | Integers:
@@ -111,12 +116,15 @@ class Segments:
         return rows[np.argsort(np.concatenate([np.flatnonzero(here) for here, _ in located]))]
 
     def nearest(self, queries: Rows, k: int, ceilings: Floats) -> Neighbours:
-        parts = [self.parts[0].nearest(queries, k, ceilings)]
-        if len(self.parts) == 1:
-            return parts[0]
-        if len(self.parts[0]) >= k:
-            ceilings = np.minimum(ceilings, parts[0].distances[:, -1])
-        return merge_nearest(parts + [part.nearest(queries, k, ceilings) for part in self.parts[1:]], k)
+        best = self.parts[0].nearest(queries, k, ceilings)
+        for part in self.parts[1:]:
+            is_full = best.rows.shape[1] == k
+            found = part.nearest(
+                queries, k, np.minimum(ceilings, best.distances[:, -1]) if is_full else ceilings
+            )
+            if not is_full or found.rows.item(found.rows.argmin()) != NOBODY:
+                best = merge_nearest([best, found], k)
+        return best
 
     def added(self, rows: Rows, make_searcher: MakeSearcher) -> "Segments":
         count, width = rows.shape

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from nearkin.search.norms import Norm
 Arrays = TypeVar("Arrays", bound=NamedTuple)
 Result = TypeVar("Result")
 
-_KEPT_PLACES = 2**14
+_KEPT_SIZE = 2**19
 
 
 def fold_for(norm: Norm) -> Fold:
@@ -22,7 +23,7 @@ def fold_for(norm: Norm) -> Fold:
 
 
 def new_job(k: int, ceilings: Floats) -> Job:
-    return Job(ceilings, np.empty((len(ceilings), k)), np.empty((len(ceilings), k), np.int64))
+    return Job(np.ascontiguousarray(ceilings, np.float64), np.empty((len(ceilings), k)), np.empty((len(ceilings), k), np.int64))
 
 
 def frozen(arrays: Arrays) -> Arrays:
@@ -32,24 +33,23 @@ def frozen(arrays: Arrays) -> Arrays:
     return arrays
 
 
-class Spaces(Generic[Arrays]):
-    """Working space, made from the sizes that a task needs. Small spaces are kept for the next call."""
+def with_space(
+    kernel: Callable[..., Result], arguments: tuple[Any, ...], allocate: Callable[..., Any], *sizes: int
+) -> Result:
+    """Call a search kernel with its working space last. Small spaces are kept for the next call."""
+    idle = _idle_spaces(allocate, sizes) if math.prod(sizes) <= _KEPT_SIZE else []
+    try:
+        space = idle.pop()
+    except IndexError:
+        space = allocate(*sizes)
+    result = kernel(*arguments, space)
+    idle.append(space)
+    return result
 
-    def __init__(self, make: Callable[..., Arrays]) -> None:
-        self._make = make
-        self._idle: list[tuple[tuple[int, ...], Arrays]] = []
 
-    def use(self, work: Callable[[Arrays], Result], *sizes: int) -> Result:
-        try:
-            made_for, space = self._idle.pop()
-        except IndexError:
-            made_for = ()
-        if made_for != sizes:
-            space = self._make(*sizes)
-        result = work(space)
-        if math.prod(sizes) <= _KEPT_PLACES:
-            self._idle.append((sizes, space))
-        return result
+@lru_cache(16)
+def _idle_spaces(allocate: Callable[..., Any], sizes: tuple[int, ...]) -> list[Any]:
+    return []
 
 
 def grouped(groups: Array) -> Array:

@@ -43,7 +43,7 @@ class Engines:
         self._scan = ScanEngine(self._points, self._fold, plan)
         self._asked = 0
         self._building = ForkSafeLock()
-        self._built = self._saved()
+        self._built = self._saved() if derived else None
         self._review_at = math.inf if self._built else 0
         """How many queries it takes to think again about what is built."""
 

@@ -1,13 +1,11 @@
 """The scan: no index at all."""
 
-from functools import partial
-
 from nearkin.arrays import Array, Floats
 from nearkin.kernels.folds import Fold
 from nearkin.kernels.points import Points, padded
 from nearkin.kernels.scan import Workspace, scan
 from nearkin.search import threads
-from nearkin.search.engines.base import Spaces, new_job
+from nearkin.search.engines.base import new_job, with_space
 from nearkin.search.merge import merge_nearest
 from nearkin.search.neighbours import Neighbours, in_blocks
 from nearkin.search.plan import Plan
@@ -20,7 +18,6 @@ class ScanEngine:
         self._points = points
         self._fold = fold
         self._plan = plan
-        self._spaces = Spaces(partial(Workspace.allocate, width=points.width))
 
     def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
         count, cost = len(self._points.raw), padded(self._points.width)
@@ -40,5 +37,5 @@ class ScanEngine:
 
     def _scan(self, points: Points, queries: Array, k: int, ceilings: Floats) -> Neighbours:
         job = new_job(k, ceilings)
-        self._spaces.use(partial(scan, self._fold, points, Points.of(queries), job), k)
+        with_space(scan, (self._fold, points, Points.of(queries), job), Workspace.allocate, k, points.width)
         return Neighbours(job.distances, job.rows)

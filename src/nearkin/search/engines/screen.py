@@ -1,6 +1,5 @@
 """The screen: rows in cells, as byte codes that rule most of them out. For all but the narrowest data."""
 
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -17,7 +16,7 @@ from nearkin.kernels.tile import GROUP
 from nearkin.search import threads
 from nearkin.search.derived import Derived
 from nearkin.search.engines import centres
-from nearkin.search.engines.base import Spaces, frozen, grouped, new_job
+from nearkin.search.engines.base import frozen, grouped, new_job, with_space
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.plan import Plan
 
@@ -37,7 +36,6 @@ class ScreenEngine:
         self._points = points
         self._fold = fold
         self._plan = plan
-        self._spaces = Spaces(partial(Workspace.allocate, cells=cells))
 
     @classmethod
     def build(cls, points: Points, fold: Fold, plan: Plan, cell_count: int) -> Self:
@@ -54,25 +52,31 @@ class ScreenEngine:
         derived.keep(_SAVED_AS, self._screen)
 
     def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
-        job, points, n_jobs = new_job(k, ceilings), Points.of(queries), self._plan.n_jobs
-        per_query = 8 * points.width + 20 * (len(self._cells.centres) + 2 * k + 160)
+        job, points = new_job(k, ceilings), Points.of(queries)
+
+        def search(order: Array) -> None:
+            arguments = self._fold, self._cells, self._screen, self._points, points, order, job
+            with_space(
+                screen_search.search, arguments, Workspace.allocate, len(order), k, *self._cells.centres.shape
+            )
+
+        if len(queries) <= GROUP:
+            search(np.arange(len(queries), dtype=np.int32))
+        else:
+            threads.run(search, self._batches(points, k), self._plan.n_jobs, "Searching")
+        return Neighbours(job.distances, job.rows)
+
+    def _batches(self, queries: Points, k: int) -> list[Array]:
+        """Queries from one cell visit much the same cells, and so fill their groups."""
+        per_query = 8 * queries.width + 20 * (len(self._cells.centres) + 2 * k + 160)
         most = min(
             _LARGEST_BATCH, _BATCH_BYTES // per_query, max(_TASK_VALUES // self._screen.codes.nbytes, GROUP)
         )
-        spans = threads.shares(len(queries), min(8 * GROUP, most), most, n_jobs)
-        if len(spans) > 1:  # Queries from one cell visit much the same cells, and so fill their groups.
-            order = grouped(centres.place(self._fold, self._cells, points, n_jobs)[0].homes)
-        else:
-            order = np.arange(len(queries), dtype=np.int32)
-
-        def search(span: slice) -> None:
-            index = self._fold, self._cells, self._screen, self._points
-            self._spaces.use(
-                partial(screen_search.search, *index, points, order[span], job), spans[0].stop, k
-            )
-
-        threads.run(search, spans, n_jobs, "Searching")
-        return Neighbours(job.distances, job.rows)
+        count, n_jobs = len(queries.raw), self._plan.n_jobs
+        if len(spans := threads.shares(count, min(8 * GROUP, most), most, n_jobs)) == 1:
+            return [np.arange(count, dtype=np.int32)]
+        order = grouped(centres.place(self._fold, self._cells, queries, n_jobs)[0].homes)
+        return [order[span] for span in spans]
 
 
 def _packed(fold: Fold, cells: Cells, points: Points, places: Places, n_jobs: int | None) -> Screen:

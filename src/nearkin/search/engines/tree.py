@@ -1,7 +1,6 @@
 """The KD-tree: for few columns, or rows that vary in few directions."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from nearkin.kernels.tree_build import LEAF, Spare, Tree
 from nearkin.kernels.tree_search import TOGETHER, Workspace
 from nearkin.search import progress, threads
 from nearkin.search.derived import Derived
-from nearkin.search.engines.base import Spaces, frozen, grouped, new_job
+from nearkin.search.engines.base import frozen, grouped, new_job, with_space
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.plan import Plan
 
@@ -34,7 +33,6 @@ class TreeEngine:
         self._tree = frozen(tree)
         self._fold = fold
         self._plan = plan
-        self._spaces = Spaces(partial(Workspace.allocate, width=len(tree.columns)))
 
     @classmethod
     def build(cls, points: Points, fold: Fold, plan: Plan) -> Self:
@@ -52,8 +50,8 @@ class TreeEngine:
         budget = _TASK_VALUES // (LEAF * (points.width + 8))
 
         def search(order: Array) -> Array:
-            answer = partial(tree_search.search, self._fold, self._tree, points, order, job, budget)
-            return order[self._spaces.use(answer, k) :]
+            arguments = self._fold, self._tree, points, order, job, budget
+            return order[with_space(tree_search.search, arguments, Workspace.allocate, k, points.width) :]
 
         count, n_jobs = len(queries), self._plan.n_jobs
         waiting = (
