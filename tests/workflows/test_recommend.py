@@ -30,6 +30,11 @@ def test_a_user_gets_unseen_items_with_reasons_and_then_popular_ones():
     assert result.reasons[:2] == ["because you rated Alien at 4.5", "popular, with 5 users"]
 
 
+def test_a_four_among_fives_is_no_dislike():
+    ratings = pd.concat([RATINGS[:6], pd.DataFrame([("di", 1, 4.0)], columns=RATINGS.columns)])
+    assert ask(ratings, for_user="di").reasons == ["because you rated 1 at 4"]
+
+
 def test_users_who_differ_in_case_are_different_people():
     assert "1" in ask(for_user="hal").items
 

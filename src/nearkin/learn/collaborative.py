@@ -157,8 +157,10 @@ def _liking(ratings: Ratings) -> Floats:
     totals = np.bincount(ratings.users, values) + _PRIOR_RATINGS * values.mean()
     usual = totals / (np.bincount(ratings.users) + _PRIOR_RATINGS)
     centred = values - usual[ratings.users]
+    # Where every rating is a 4 or a 5, the spread is small, but a 4 is still no dislike.
+    spread = max(centred.std(), abs(values.mean()) / 5)
     # The cap keeps one huge play count from outweighing everything else.
-    return 1 + np.clip(centred / centred.std(), -3, 3)
+    return 1 + np.clip(centred / spread, -3, 3)
 
 
 def _row(matrix: sparse.csr_array, row: int) -> tuple[Integers, Floats]:

@@ -35,7 +35,7 @@ def plot_neighbours(result: Neighbourhood, ax: Axes | None = None) -> Axes:
         ax.set_aspect("equal", "datalim")
         ax.set(xlabel="distance", yticks=[])
         ax.xaxis.set_major_formatter(lambda value, _: number(abs(value)))
-        ax.spines["left"].set_visible(False)
+        ax.spines[["left", "top", "right"]].set_visible(False)
         note += (
             "Each is drawn at its true distance from the star, over all the columns. Directions "
             "are only a rough guide, so the gaps between the other rows mean little."

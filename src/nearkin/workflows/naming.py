@@ -69,4 +69,6 @@ def _folded(names: pa.Array) -> pa.Array:
 
 def _without_decimals(names: pa.Array) -> pa.Array:
     """A column of ids with a gap in it is often saved as 7.0, 8.0 and so on."""
+    if not flags(pc.ends_with(names, ".0")).any():  # far quicker than the pattern
+        return names
     return pc.replace_substring_regex(names, r"^(\d+)\.0$", r"\1")
