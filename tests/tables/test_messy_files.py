@@ -219,6 +219,14 @@ def test_lines_are_counted_through_line_breaks_in_cells(save):
 
 
 @pytest.mark.usefixtures("block_size")
+@pytest.mark.parametrize("later", ['7,"said"', "7,plain"])
+def test_an_open_quote_in_the_last_column_swallows_no_rows(later, save):
+    rows = ["1,plain"] * 900 + ['2,"open', "3,plain", later] + ["4,plain"] * 900
+    with pytest.raises(ValueError, match="line 902: a cell opens with a quotation mark"):
+        read_table(save("n,note\n" + "\n".join(rows)))
+
+
+@pytest.mark.usefixtures("block_size")
 @given(cells=st.lists(st.text('ab,"\n;é', min_size=1).map(lambda cell: f"x{cell}"), min_size=1, max_size=5))
 def test_cells_come_back_as_the_csv_module_wrote_them(cells, tmp_path_factory):
     rows = [[str(i), cells[i % len(cells)] if i % 400 > 390 else "plain", "z"] for i in range(900)]

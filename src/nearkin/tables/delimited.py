@@ -10,10 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import charset_normalizer
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from nearkin.search.progress import report
 from nearkin.tables import limits
@@ -21,6 +17,7 @@ from nearkin.tables.body import NumberedRow, block_of_rows, tidy
 from nearkin.tables.layout import SAMPLE_ROWS, Expected, Layout, Row, find_layout, usual_width
 from nearkin.tables.numbers import decimal_mark, is_number
 from nearkin.tables.options import Reading
+from nearkin.tables.regular import is_padded, parse_regular
 from nearkin.tables.table import Origin, Table
 
 if TYPE_CHECKING:
@@ -33,6 +30,7 @@ _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _JSON = re.compile(r'[\s\[]*{\s*"')
 _BOM = "\ufeff"  # files that were joined end to end have more than one
 _SAMPLE_CHARACTERS = 2_000_000
+_LONGEST_TAIL = 2_000
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
@@ -107,11 +105,16 @@ class _Text:
         # Narrow rows are short, so they get a shorter stretch, and wide ones a longer.
         length = max(BLOCK_CHARACTERS * min(layout.width, 10) // 10, 1000 * layout.width)
         while text := self._file.read(length).replace(_BOM, "") + self._next_line():
-            if columns := _parse_regular(text, self.separator, layout):
-                lines = self._lines_read + 1 + np.arange(len(columns[0]))
-                self._lines_read += len(lines)
-                yield Table(layout.names, columns, lines, origin)
-            else:
+            for end in _likely_ends(text):
+                if regular := parse_regular(text[:end], self.separator, layout):
+                    columns, heights = regular
+                    yield Table(
+                        layout.names, columns, self._lines_read + 1 + heights.cumsum() - heights, origin
+                    )
+                    self._lines_read += int(heights.sum())
+                    text = text[end:]
+                    break
+            if text:
                 rows = self._rows([f"{line}\n" for line in text.removesuffix("\n").split("\n")])
                 yield block_of_rows(rows, layout, origin)
             report("Reading", self._file.buffer.tell(), size)
@@ -134,7 +137,7 @@ class _Text:
 
         count, done = len(lines), 0
         rows: list[NumberedRow] = []
-        parse = partial(_reader, separator=self.separator, padded=_is_padded("".join(lines), self.separator))
+        parse = partial(_reader, separator=self.separator, padded=is_padded("".join(lines), self.separator))
         reader = parse(chain(lines[:count], more()))
         try:
             while done < count:
@@ -159,33 +162,16 @@ def _reader(lines: Iterator[str], separator: str, padded: bool = True, strict: b
     return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
-def _is_padded(text: str, separator: str) -> bool:
-    """Whether spaces before a cell must go for it to be parsed, which Arrow cannot do."""
-    return separator == " " or ('"' in text and (f'{separator} "' in text or '  "' in text))
-
-
-def _parse_regular(text: str, separator: str, layout: Layout) -> tuple[pa.ChunkedArray, ...] | None:
-    """The columns of a stretch in which each line is one row of the usual width."""
-    if _is_padded(text, separator):
-        return None
-    data, names = text.encode(), [str(position) for position in range(layout.width)]
-    try:
-        columns = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // 4 + 100_000),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        ).columns
-    except pa.ArrowInvalid:
-        return None
-    if b'"' in data:
-        lines = data.count(b"\n") + (not data.endswith(b"\n"))
-        if len(columns[0]) != lines or pc.any(pc.ends_with(columns[-1], "\n")).as_py():
-            return None
-    margin = set(range(layout.width)) - set(layout.kept)
-    if any(pc.max(pc.binary_length(columns[position])).as_py() for position in margin):
-        return None
-    return tuple(columns[position] for position in layout.kept)
+def _likely_ends(text: str) -> Iterator[int]:
+    """Where regular rows may end: with the stretch, or else before a footer or a cell that it cuts in two."""
+    yield len(text)
+    end = text.rfind("\n", 0, -_LONGEST_TAIL) + 1
+    quotes = text.count('"', 0, end)
+    while quotes % 2:
+        start = text.rfind("\n", 0, end - 1) + 1
+        end, quotes = start, quotes - text.count('"', start, end)
+    if end:
+        yield end
 
 
 def _find_separator(lines: Sequence[str]) -> str:

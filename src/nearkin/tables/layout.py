@@ -125,7 +125,7 @@ def _header_evidence(row: Row, below: Sequence[Row], expected: Expected) -> int:
     if expected.header is not None:
         return 1 if expected.header else -1
     below = [other for other in below if len(other) >= _filled_length(row) and any(other)][:_VOTING_ROWS]
-    if not any(map(_is_value, row)) and any(any(map(_is_value, other)) for other in below):
+    if row in below and not any(map(_is_value, row)) and any(any(map(_is_value, other)) for other in below):
         below = [other for other in below if other != row]  # a header may be repeated
     counts_up = _counts_up(row) and not any(map(_counts_up, below[:2]))
     edge = _VOTING_COLUMNS // 2
