@@ -245,6 +245,13 @@ def test_a_statistics_office_export(save):
     assert dataset.table.cell(0, "Country") == "Côte 0"
 
 
+@pytest.mark.usefixtures("block_size")
+def test_double_colons_divide_cells(save):
+    rows = [[str(i), f"Up, Down: Part {i}", "Comedy|Drama"] for i in range(2000)]
+    table = read_table(save("".join("::".join(row) + "\n" for row in rows)))
+    assert [list(row.values()) for row in table.to_arrow().to_pylist()] == rows
+
+
 def test_the_first_accent_may_come_late(save):
     table = read_table(save(("name,n\n" + "plain,1\n" * 30_000 + "café,2\n").encode("cp1252")))
     assert table.cell(30_000, "name") == "café"

@@ -27,6 +27,8 @@ BLOCK_CHARACTERS = 8_000_000
 
 _SEPARATORS = "\t;|, "  # where several fit equally well, the earlier is the likelier
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_NUMBER_AND_COLONS = re.compile(r"\d+::")  # as the MovieLens ratings start
+_IN_PLACE_OF_COLONS = "\x1f"
 _JSON = re.compile(r'[\s\[]*{\s*"')
 _BOM = "\ufeff"  # files that were joined end to end have more than one
 _SAMPLE_CHARACTERS = 2_000_000
@@ -99,12 +101,12 @@ class _Text:
         if _JSON.match("".join(lines[:2])):
             raise ValueError(f"{self._source} is JSON. Save it as CSV or Parquet.")
         self.separator = separator or _find_separator(lines)
-        return self._rows(lines)
+        return self._rows(list(map(self._simplified, lines)))
 
     def blocks(self, layout: Layout, origin: Origin, size: int) -> Iterator[Table]:
         # Narrow rows are short, so they get a shorter stretch, and wide ones a longer.
         length = max(BLOCK_CHARACTERS * min(layout.width, 10) // 10, 1000 * layout.width)
-        while text := self._file.read(length).replace(_BOM, "") + self._next_line():
+        while text := self._simplified(self._file.read(length) + self._read_line()):
             for end in _likely_ends(text):
                 if regular := parse_regular(text[:end], self.separator, layout):
                     columns, heights = regular
@@ -120,12 +122,20 @@ class _Text:
             report("Reading", self._file.buffer.tell(), size)
 
     def _next_line(self) -> str:
+        return self._simplified(self._read_line())
+
+    def _read_line(self) -> str:
         line = self._file.readline(limits.LONGEST_LINE + 1)
         if len(line) > limits.LONGEST_LINE:
             raise ValueError(
                 f"{self._source} has a line past the limit of {limits.LONGEST_LINE:,} characters."
             )
-        return line.replace(_BOM, "")
+        return line
+
+    def _simplified(self, text: str) -> str:
+        """The text without BOMs, and with a separator of one character, which is all that the parsers take."""
+        text = text.replace(_BOM, "")
+        return text.replace("::", self.separator) if self.separator == _IN_PLACE_OF_COLONS else text
 
     def _rows(self, lines: list[str]) -> list[NumberedRow]:
         """Parse these lines, and as many more as it takes to close a quoted cell."""
@@ -176,6 +186,8 @@ def _likely_ends(text: str) -> Iterator[int]:
 
 def _find_separator(lines: Sequence[str]) -> str:
     """Of those that divide most lines alike, the one that sets the most numbers free."""
+    if all(_NUMBER_AND_COLONS.match(line) for line in lines if line.strip()):
+        return _IN_PLACE_OF_COLONS
     with_commas = [line.strip() for line in lines if "," in line]
     if with_commas and "," not in lines[0] and all(map(is_number, with_commas)):
         return ";"  # one name over numbers such as 1,5 is one column
