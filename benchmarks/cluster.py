@@ -53,7 +53,9 @@ def main() -> None:
     folder = parser.parse_args().data
     print_machine(["dask"])
     print_header("Data", "Queries", "Two threads", "Two workers", "Throughput", "Identical")
-    cluster = LocalCluster(n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+    cluster = LocalCluster(
+        n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
     with cluster, Client(cluster):
         for workload in saved(folder) if folder else generated():
             compare(*workload)

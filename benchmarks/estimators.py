@@ -94,7 +94,7 @@ def _metric_cases() -> Iterator[tuple[str, Data, dict[str, Any]]]:
     yield "sqeuclidean", wide, {"metric": "sqeuclidean"}
     for name in ("manhattan", "chebyshev", "cosine", "correlation"):
         yield name, brief_wide, {"metric": name}
-    yield "minkowski, weights", brief_wide, {"metric_params": {"w": np.linspace(0.5, 2, 32)}}
+    yield "minkowski, weights", brief_narrow, {"metric_params": {"w": np.linspace(0.5, 2, 8)}}
     yield "minkowski, p=3", brief_narrow, {"p": 3}
     yield "seuclidean", brief_wide, {"metric": "seuclidean", "metric_params": {"V": wide.X.var(axis=0)}}
     yield "mahalanobis", brief_narrow, {"metric": "mahalanobis", "metric_params": {"VI": precision}}
@@ -164,7 +164,7 @@ def _predict_each(models: dict[ModuleType, Any], rows: list[Any], library: Modul
 
 def choosing_k(given: list[Data]) -> None:
     start_table("Choose k from 1 to 50, five folds", "Data")
-    for data in given or [blobs(16, rows=20_000)]:
+    for data in given or [blobs(4, rows=1_000), blobs(16, rows=20_000)]:
         numbers = data._replace(y=np.sin(data.X[:, 0]))
         for kind, source in [("KNeighborsClassifier", data), ("KNeighborsRegressor", numbers)]:
             compare((f"{kind}CV, GridSearchCV", data), partial(_scores_by_k, kind, source))

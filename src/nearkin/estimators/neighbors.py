@@ -123,7 +123,7 @@ class NearestNeighbors(WithinRadius, KNearest):
     metric_params : dict
         The metric's own parameters, such as `w`, `V` or `VI`.
     n_jobs : int
-        The most threads to use. None and -1 use every core.
+        The most threads to use. -1 means every core, and so does None unless OMP_NUM_THREADS is set.
 
     Attributes
     ----------

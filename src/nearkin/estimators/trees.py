@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nearkin.arrays import Array
-from nearkin.columns import check_column_order, column_labels
 from nearkin.estimators import parameters
 from nearkin.search import metrics
 from nearkin.search.index import Index
@@ -32,7 +31,6 @@ class KDTree:
         parameters.check(leaf_size=leaf_size)
         metric, keywords = parameters.effective_metric(metric, None, kwargs)
         self._index = Index(X, metric, **keywords)
-        self._column_labels = column_labels(X)
 
     @property
     def data(self) -> Array:
@@ -52,7 +50,7 @@ class KDTree:
 
         Results are always sorted, and the last three parameters change nothing.
         """
-        queries, shape = self._flattened(X)
+        queries, shape = _flattened(X)
         distances, rows = (found.reshape(*shape, k) for found in self._index.query(queries, k))
         return (distances, rows) if return_distance else rows
 
@@ -70,7 +68,7 @@ class KDTree:
         """
         if count_only and return_distance:
             raise ValueError("count_only returns no distances, so return_distance must be False.")
-        queries, shape = self._flattened(X)
+        queries, shape = _flattened(X)
         distances, rows = self._index.query_radius(queries, np.ravel(r) if np.size(r) > 1 else np.ravel(r)[0])
         if count_only:
             return rows.lengths.reshape(shape)
@@ -78,15 +76,15 @@ class KDTree:
             return as_objects(rows).reshape(shape), as_objects(distances).reshape(shape)
         return as_objects(rows).reshape(shape)
 
-    def _flattened(self, X: ArrayLike) -> tuple[Array, tuple[int, ...]]:
-        """A grid of queries as plain rows, and the shape of the grid."""
-        check_column_order(column_labels(X), self._column_labels)
-        X = np.asanyarray(X)
-        return (X.reshape(-1, X.shape[-1]) if X.ndim > 2 else X), X.shape[:-1]
-
 
 class BallTree(KDTree):
     """The same search as `KDTree` under scikit-learn's other name for it."""
+
+
+def _flattened(X: Any) -> tuple[Any, tuple[int, ...]]:
+    """A grid of queries as plain rows, and the shape of the grid."""
+    shape = np.shape(X)
+    return (np.reshape(X, (-1, shape[-1])) if len(shape) > 2 else X), shape[:-1]
 
 
 def as_objects(found: Ragged) -> Array:
