@@ -131,7 +131,9 @@ def plot_importance(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax.set_xlim(0, 1.15 * max(0.05, *(values[name] for values in series.values() for name in names)))
     ax.tick_params(length=0)
     ax.spines[["bottom", "top", "right"]].set_visible(False)
-    left_out = f"The first {len(names)} of {len(strengths):,} columns. " if len(names) < len(strengths) else ""
+    left_out = (
+        f"The first {len(names)} of {len(strengths):,} columns. " if len(names) < len(strengths) else ""
+    )
     key = ax.legend(
         title=left_out + ("" if result.importance else "The model weighs all alike."),
         loc="upper right",

@@ -15,7 +15,7 @@ from nearkin.learn.settings import check_choice
 from nearkin.tables.display import aligned, number, shortened
 from nearkin.tables.options import Name, Reading
 from nearkin.tables.read import Source, read_table
-from nearkin.tables.text import counted, listing, quote
+from nearkin.tables.text import counted, quote
 from nearkin.workflows.naming import as_spoken, not_found, places_of
 from nearkin.workflows.ratings import read_ledger, read_titles
 from nearkin.workflows.result import Result, check_count
