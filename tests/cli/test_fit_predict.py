@@ -66,10 +66,13 @@ def test_a_typed_row(row, capsys):
     ("typed", "row"),
     [
         ('1, "Paris, TX", <=50K', ["1", "Paris, TX", "<=50K"]),
+        ("Paris, TX\t\t2,5", ["Paris, TX", "", "2,5"]),
+        ("[5.1, 3.5]", ["5.1", "3.5"]),
+        ("5.1  3.5", ["5.1", "3.5"]),
         ('city="Paris, TX", pay=<=50K', {"city": "Paris, TX", "pay": "<=50K"}),
     ],
 )
-def test_typed_values_may_hold_commas_and_equals_signs(typed, row):
+def test_typed_and_pasted_values(typed, row):
     assert parse_values(typed) == row
 
 

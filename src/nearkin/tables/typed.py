@@ -1,13 +1,17 @@
 """One row typed on the command line."""
 
 import csv
+import re
 
 from nearkin.tables.text import quote
 
 
 def parse_values(text: str) -> dict[str, str] | list[str]:
     """`5.1,3.5` as a list and `a=5.1,b=3.5` as a dict. Semicolons may divide values that have commas."""
-    separator = ";" if ";" in text else ","
+    if text.startswith("[") and text.endswith("]"):
+        text = text[1:-1]
+    only_numbers = re.fullmatch(r"[-+.\deE ]+", text)
+    separator = next((mark for mark in "\t;" if mark in text), " " if only_numbers else ",")
     cells = [
         cell.strip()
         for cell in next(csv.reader([text.replace("\n", " ")], delimiter=separator, skipinitialspace=True))
