@@ -2,12 +2,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
+from threadpoolctl import threadpool_limits
 
 from nearkin.learn import column_weights
 from nearkin.learn.embedding import Embedding
 from nearkin.learn.features import Features
 from nearkin.learn.learner import Learner
+from nearkin.learn.local_fit import LocalFit, term_table
 from nearkin.learn.settings import Settings
+from nearkin.learn.sweep import Sweep
 
 
 def as_features(numbers, categories=None):
@@ -62,6 +66,36 @@ def test_a_number_is_its_neighbours_targets_times_their_shares(regressor):
     found = regressor.predict(mixed(50, 1)[0])
     assert found.shares.sum(axis=1) == pytest.approx(1)
     assert found.values == pytest.approx((found.shares * regressor.target[found.rows]).sum(axis=1))
+
+
+@pytest.mark.parametrize("weighting", ["distance", "triangular"])
+def test_a_local_fit_is_a_ridge_regression_kept_within_its_neighbours_targets(weighting):
+    random = np.random.default_rng(0)
+    points, queries = random.normal(size=(200, 3)), 2 * random.normal(size=(15, 3))
+    target = 1e6 + points @ [1, 2, 3] + random.normal(size=200) / 10
+    distances = np.linalg.norm(queries[:, None] - points, axis=2)
+    rows, ks = distances.argsort(axis=1)[:, :60], [1, 4, 50]
+    sweep = Sweep(np.sort(distances, axis=1)[:, :60], target[rows], weighting)
+    fit = LocalFit.around(queries, rows, term_table(points, target), sweep)
+    for k, readings in zip(ks, fit.readings(ks), strict=True):
+        for query, near, weights, reading in zip(
+            queries, rows[:, :k], sweep.weights(k), readings, strict=True
+        ):
+            shares, offsets = weights / weights.sum(), points[near] - query
+            penalty = shares @ np.square(offsets).sum(axis=1) * (shares @ shares)
+            plane = Ridge(penalty).fit(offsets, target[near], shares)
+            expected = np.clip(plane.intercept_, target[near].min(), target[near].max())
+            assert reading == pytest.approx(expected, abs=1e-6)
+        assert (fit.poll(k)[1] * target[rows[:, :k]]).sum(axis=1) == pytest.approx(readings, abs=1e-6)
+
+
+def test_learning_does_not_depend_on_the_number_of_threads(monkeypatch):
+    numbers = np.random.default_rng(0).normal(size=(200, 40))
+    arguments = as_features(numbers), numbers[:, :3].argmax(axis=1), Settings(column_weights="learn")
+    usual = Learner.fit(*arguments)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    with threadpool_limits(1):
+        assert Learner.fit(*arguments).importance == usual.importance
 
 
 def test_a_probability_is_the_share_of_the_neighbours_in_that_class(classifier):

@@ -129,6 +129,29 @@ def test_a_free_choice_of_k_widens_past_its_first_range():
     assert 50 < result.fold_ks[0] <= max(result.by_k)
 
 
+def test_a_large_table_has_a_sampled_curve_but_a_full_score(monkeypatch):
+    rows = table(*numbers(200))
+    whole = nearkin.evaluate(rows, **TEXTBOOK)
+    monkeypatch.setattr(validation, "MOST_CURVE_ROWS", 100)
+    sampled, named = nearkin.evaluate(rows, **TEXTBOOK), nearkin.evaluate(rows, k="1:5", **TEXTBOOK)
+    assert sampled.fold_scores == whole.fold_scores
+    assert sampled.by_k[5] != whole.by_k[5] == pytest.approx(sampled.by_k[5], abs=0.2)
+    assert "on a sample of 100 rows" in str(sampled)
+    assert (named.by_k_rows, named.by_k[5]) == (200, whole.by_k[5])
+
+
+def test_haversine_takes_places_in_degrees():
+    random = np.random.default_rng(0)
+    places, y = random.uniform([-80, -180], [80, 180], (80, 2)), random.normal(size=80)
+    result = nearkin.evaluate(table(places, y), folds="loo", metric="haversine", k=3, weights="uniform")
+    peer = KNeighborsRegressor(3, metric="haversine")
+    expected = cross_val_predict(peer, np.radians(places), y, cv=LeaveOneOut())
+    assert result.held_out.predicted == pytest.approx(expected[result.held_out.rows])
+    for swapped in (table(places[:, ::-1], y), {"Lon": places[:, 0], "Lat": places[:, 0] / 2, "y": y}):
+        with pytest.raises(ValueError, match="is no latitude"):
+            nearkin.evaluate(swapped, metric="haversine")
+
+
 def test_folds_are_seeded_stratified_and_leave_no_row_out():
     X, y = classes(93)
     first, again, other = (nearkin.evaluate(table(X, y), seed=seed, **QUICK) for seed in (0, 0, 1))
@@ -283,6 +306,8 @@ def test_many_classes_print_only_the_weakest():
         ({"group": "y", "target": "y"}, "'y' is the target"),
         ({"k": 73}, "k is 73, but a split leaves only 72"),
         ({"k": 90, "folds": "loo"}, "k is 90, but a split leaves only 89"),
+        ({"metric": "haversine"}, "just two columns of degrees"),
+        ({"metric": "mahalanobis"}, "for Index and the estimators"),
         ({"score": "r2"}, "Choose from accuracy"),
     ],
 )

@@ -14,6 +14,9 @@ ONE_HOT_LEVELS = 64
 
 MANHATTAN = ("manhattan", "cityblock", "l1")
 
+DEGREES = "degrees"
+"""The scale that turns latitude and longitude into radians."""
+
 _MEDIAN_ROWS = 20_000
 
 
@@ -35,6 +38,8 @@ class Embedding:
             raise ValueError("There are no rows to learn from.")
         if not features.names:
             raise ValueError("There are no columns to measure distances with.")
+        if scale == DEGREES:
+            _check_places(features)
         summaries = [_summarise(column, scale) for column in features.numbers.T]
         fills, centres, spreads = np.reshape(summaries, (-1, 3)).T
         levels = [np.flatnonzero(np.bincount(codes + 1)[1:]) for codes in features.categories.T]
@@ -71,6 +76,15 @@ class Embedding:
         return [corners(count) for count in self.level_counts]
 
 
+def _check_places(features: Features) -> None:
+    needed = "The haversine metric needs just two columns of degrees, latitude and then longitude"
+    if features.numbers.shape[1] != 2 or len(features.names) != 2:
+        raise ValueError(f"{needed}. Leave the others out with --ignore.")
+    first = features.names[0]
+    if first.lower().startswith(("lon", "lng")) or (np.abs(features.numbers[:, 0]) > 90).any():
+        raise ValueError(f"{needed}, but {first!r} is no latitude.")
+
+
 def _summarise(column: Array, scale: str) -> tuple[float, float, float]:
     """A column's fill value, centre and spread."""
     column = column.astype(np.float64)
@@ -79,8 +93,8 @@ def _summarise(column: Array, scale: str) -> tuple[float, float, float]:
     if not len(present):
         return 0, 0, np.inf
     fill = float(np.median(present[:: len(present) // _MEDIAN_ROWS + 1]))
-    if scale == "none":
-        return fill, 0, 1
+    if scale in ("none", DEGREES):
+        return fill, 0, np.degrees(1) if scale == DEGREES else 1
     low, span = present.min(), np.ptp(present)
     if scale == "minmax" or span == 0:
         return fill, low, span or 1

@@ -55,6 +55,10 @@ class Score:
     sign: int = 1
     """-1 for an error, where less is better."""
 
+    @property
+    def perfect(self) -> int:
+        return int(self.sign > 0)
+
     def of_sums(self, sums: Floats, actual: Array) -> float:
         """The score from the `class_sums` or `error_sums` over all of `actual`."""
         return float(self.formula(sums, actual))

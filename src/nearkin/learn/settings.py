@@ -7,6 +7,7 @@ from functools import cached_property
 from numbers import Integral
 
 from nearkin.learn import scores, votes
+from nearkin.learn.embedding import DEGREES
 
 TASKS = ("classification", "regression")
 SCALES = ("standard", "minmax", "robust", "none")
@@ -15,7 +16,7 @@ COLUMN_WEIGHTS = ("auto", "learn", "equal")
 MOST_KS = 100_000
 """How many values of k one run may try."""
 
-STRETCHY_METRICS = (
+_STRETCHY_METRICS = (
     "euclidean",
     "l2",
     "sqeuclidean",
@@ -28,7 +29,6 @@ STRETCHY_METRICS = (
 """The metrics that depend only on differences, so that stretching a column makes it count for more."""
 
 _METRICS_OF_RAW_VALUES = (
-    "haversine",
     "dice",
     "jaccard",
     "rogerstanimoto",
@@ -37,6 +37,8 @@ _METRICS_OF_RAW_VALUES = (
     "sokalsneath",
     "yule",
 )
+
+_METRICS_WITH_PARAMETERS = ("precomputed", "mahalanobis", "seuclidean", "pyfunc")
 
 _K_RANGE = re.compile(r"(\d{1,18})(?:[:-](\d{1,18})(?::(\d{1,18}))?)?")
 
@@ -72,17 +74,26 @@ class Settings:
         object.__setattr__(self, "seed", int(self.seed))
 
     def _check_metric(self) -> None:
-        if self.metric == "precomputed":
-            raise ValueError("Precomputed distances are for Index and the estimators, not for tables.")
+        if self.metric in _METRICS_WITH_PARAMETERS:
+            raise ValueError(f"The {self.metric} metric is for Index and the estimators, not for tables.")
         if self.metric in _METRICS_OF_RAW_VALUES and self.scale != "none":
             raise ValueError(f"Scaling would spoil the {self.metric} metric. Add --scale none.")
-        if self.column_weights == "learn" and self.metric not in STRETCHY_METRICS:
+        if self.column_weights == "learn" and self.metric not in _STRETCHY_METRICS:
             raise ValueError(f"Column weights cannot be learned for the {self.metric} metric.")
 
     @cached_property
     def ks(self) -> tuple[int, ...] | None:
         """The values of k to try, ascending."""
         return None if self.k is None else parse_ks(self.k)
+
+    @property
+    def scaling(self) -> str:
+        """What is done to the numbers: the named scale, unless they are places on the globe."""
+        return DEGREES if self.metric == "haversine" else self.scale
+
+    @property
+    def tries_column_weights(self) -> bool:
+        return self.column_weights != "equal" and self.metric in _STRETCHY_METRICS
 
     @property
     def classifies(self) -> bool:

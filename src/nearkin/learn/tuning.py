@@ -10,10 +10,9 @@ from nearkin.learn import folds
 from nearkin.learn.column_weights import LEARNING_ROWS, learn_embedding
 from nearkin.learn.descent import Goal
 from nearkin.learn.folds import Split
-from nearkin.learn.settings import STRETCHY_METRICS
-from nearkin.learn.trials import Trial, curve, first_ks, wider_ks
+from nearkin.learn.side_by_side import side_by_side
+from nearkin.learn.trials import Trial, curve, first_best, first_ks, wider_ks
 from nearkin.learn.voter import Voter
-from nearkin.search.progress import track
 
 _PARTS = 4
 _MOST_JUDGES = 5000
@@ -23,6 +22,9 @@ _ENOUGH_JUDGES = 1500
 """Weights are learned again, without another part of the rows, until this many have been held back."""
 
 _FEWEST_ROWS_FOR_A_GAIN = 40
+
+_NEGLIGIBLE = 0.005
+"""A free choice takes a smaller k, which is quicker and easier to explain, for this share more error."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ def _may_learn(voter: Voter) -> bool:
     settings, rows = voter.settings, len(voter.target)
     if settings.column_weights == "learn" and rows < _PARTS:
         raise ValueError(f"Column weights cannot be learned from only {rows} training rows.")
-    worthwhile = settings.metric in STRETCHY_METRICS and rows >= _FEWEST_ROWS_FOR_A_GAIN
-    return settings.column_weights == "learn" or (settings.column_weights == "auto" and worthwhile)
+    enough = settings.column_weights == "learn" or rows >= _FEWEST_ROWS_FOR_A_GAIN
+    return settings.tries_column_weights and enough
 
 
 class _Tuner:
@@ -67,16 +69,19 @@ class _Tuner:
 
     def with_learning(self) -> Tuning:
         splits = self._splits(_ENOUGH_JUDGES)
-        voters = [self._learned(split.train) for split in track(splits, "Learning column weights")]
-        trials = [self._trial(voter, split) for voter, split in zip(voters, splits, strict=True)]
+        lessons = [split.train for split in splits]
+        # The last voter is the one to keep. It learns from every row, unless a split has plenty.
+        if len(lessons[-1]) < LEARNING_ROWS // 2:
+            lessons.append(self._everyone)
+        voters = side_by_side(self._learned, lessons, self._textbook.features, "Learning column weights")
+        trials = [self._trial(voter, split) for voter, split in zip(voters, splits, strict=False)]
         k, merit = _best(trials)
         if self._settings.column_weights == "auto":
             plain_trials = [self._trial(self._textbook, split) for split in splits]
             plain_k, plain_merit = _best(plain_trials)
             if merit <= plain_merit:
                 return Tuning(self._textbook, plain_k, plain_trials)
-        saw_plenty = len(splits[0].train) >= LEARNING_ROWS // 2
-        return Tuning(voters[0] if saw_plenty else self._learned(self._everyone), k, trials)
+        return Tuning(voters[-1], k, trials)
 
     def _splits(self, judges: int) -> list[Split]:
         """As many inner folds as it takes to hold back this many rows."""
@@ -115,6 +120,11 @@ def _best(trials: Sequence[Trial]) -> tuple[int, float]:
     ks = _candidates(trials)
     # The user's k can exceed the rows that are left once some are held back.
     merits = settings.scorer.sign * curve(trials, [min(k, room) for k in ks])
-    while settings.ks is None and (wider := wider_ks(ks, ks[merits.argmax()], room)):
+    if settings.ks:
+        return ks[first_best(merits)], merits.max()
+    while True:
+        slack = _NEGLIGIBLE * (settings.scorer.perfect - merits.max())
+        best = ks[np.argmax(merits >= merits.max() - slack)]
+        if not (wider := wider_ks(ks, best, room)):
+            return best, merits.max()
         ks, merits = ks + wider, np.append(merits, settings.scorer.sign * curve(trials, wider))
-    return ks[merits.argmax()], merits.max()

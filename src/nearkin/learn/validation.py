@@ -1,5 +1,6 @@
 """Cross-validation in which every choice is made again inside each fold, without the rows that score it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,10 +13,14 @@ from nearkin.learn.features import Features
 from nearkin.learn.folds import Split
 from nearkin.learn.learned import LearnedEmbedding, ranked
 from nearkin.learn.settings import Settings
+from nearkin.learn.side_by_side import side_by_side
 from nearkin.learn.trials import Trial, first_best, first_ks, wider_ks
 from nearkin.learn.tuning import tune
 from nearkin.learn.voter import Voter
 from nearkin.search.progress import track
+
+MOST_CURVE_ROWS = 50_000
+"""Unless the values of k are named, the curve is drawn from a sample of this many of the scored rows."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class Validation:
     ks: list[int]
     curves: Floats
     """The score of each split, or of all as one, at each of `ks`."""
+    curve_rows: int
     best_k: int
     held_out: HeldOut
 
@@ -78,25 +84,34 @@ class _Validator:
         named, room = self._settings.ks, self._room()
         if (largest := named[-1] if named else 1) > room:
             raise ValueError(f"k is {largest:,}, but a split leaves only {room:,} training rows.")
-        choices = [self._choose(split.train) for split in track(self._design.splits, "Tuning")]
-        ks = first_ks(named, room)
-        while ks[-1] < max(choice.k for choice in choices) and (wider := wider_ks(ks, ks[-1], room)):
-            ks += wider
+        choices = self._choices()
+        splits, ks = self._design.splits, first_ks(named, room)
+        sample = splits if named else _sampled(splits, self._settings.seed)
+        curves, held_out = self._score(sample, choices, ks)
+        if sample is not splits:
+            held_out = self._score(splits, choices, [])[1]
         while True:
-            curves, held_out = self._score(choices, ks)
             best = ks[first_best(self._settings.scorer.sign * curves.mean(axis=0))]
-            if named or not (wider := wider_ks(ks, best, room)):
-                return Validation(choices, ks, curves, best, held_out)
-            ks += wider
+            # The curve goes past its own peak, and past every k that was chosen.
+            if named or not (wider := wider_ks(ks, max(best, *(choice.k for choice in choices)), room)):
+                return Validation(choices, ks, curves, _scored_rows(sample), best, held_out)
+            ks, curves = ks + wider, np.hstack([curves, self._score(sample, choices, wider)[0]])
 
     def _room(self) -> int:
         if self._shared:
             return Trial.leaving_out(self._shared, np.arange(0), self._design.groups).room
         return min(len(split.train) for split in self._design.splits)
 
+    def _choices(self) -> list[Choice]:
+        trains = [split.train for split in self._design.splits]
+        if self._settings.tries_column_weights:
+            return side_by_side(self._choose, trains, self._features, "Tuning")
+        return [self._choose(rows) for rows in track(trains, "Tuning")]
+
     def _choose(self, rows: Integers) -> Choice:
         features, groups = self._features.take(rows), self._design.groups
-        embedding = self._shared.embedding if self._shared else Embedding.fit(features, self._settings.scale)
+        shared, scaling = self._shared, self._settings.scaling
+        embedding = shared.embedding if shared else Embedding.fit(features, scaling)
         textbook = Voter(features, self._target[rows], embedding, self._settings)
         tuning = tune(textbook, None if groups is None else groups[rows])
         return Choice(tuning.voter.embedding, tuning.k)
@@ -110,13 +125,13 @@ class _Validator:
         voter = Voter(features.take(split.train), target[split.train], choice.embedding, self._settings)
         return Trial.on_new_rows(voter, features.take(split.test), target[split.test])
 
-    def _score(self, choices: list[Choice], ks: list[int]) -> tuple[Floats, HeldOut]:
+    def _score(self, splits: Sequence[Split], choices: list[Choice], ks: list[int]) -> tuple[Floats, HeldOut]:
         """One search for each split gives both its curve and its predictions at the k that it chose."""
-        splits, sums, predicted, support = self._design.splits, [], [], []
+        sums, predicted, support = [], [], []
         for split, choice in zip(track(splits, "Validating"), choices, strict=True):
             trial, total = self._trial(split, choice), np.zeros(())
-            for found, actual in trial.blocks(max(ks[-1], choice.k)):
-                total = total + trial.sums(found, actual, ks, self._n_classes)
+            for found, actual in trial.blocks(max([*ks, choice.k])):
+                total = total + (trial.sums(found, actual, ks, self._n_classes) if ks else np.empty(0))
                 poll = trial.voter.poll(found, choice.k)
                 predicted.append(poll.values)
                 support += [poll.support(actual)] if self._n_classes else []
@@ -129,3 +144,15 @@ class _Validator:
         curves = [[score(at_k, actual) for at_k in each] for each, actual in zip(sums, actuals, strict=True)]
         supports = np.concatenate(support) if support else None
         return np.array(curves), HeldOut(rows, self._target[rows], np.concatenate(predicted), supports)
+
+
+def _scored_rows(splits: Sequence[Split]) -> int:
+    return sum(len(split.test) for split in splits)
+
+
+def _sampled(splits: Sequence[Split], seed: int) -> Sequence[Split]:
+    """The same splits if they score few enough rows, and otherwise ones that each score a share of theirs."""
+    if (share := MOST_CURVE_ROWS / _scored_rows(splits)) >= 1:
+        return splits
+    shuffled = np.random.default_rng(seed).permutation
+    return [Split(train, np.sort(shuffled(test)[: math.ceil(share * len(test))])) for train, test in splits]

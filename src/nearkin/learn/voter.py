@@ -12,7 +12,7 @@ from nearkin.learn import votes
 from nearkin.learn.embedding import Embedding
 from nearkin.learn.features import Features
 from nearkin.learn.learned import LearnedEmbedding
-from nearkin.learn.local_fit import balanced_shares
+from nearkin.learn.local_fit import LocalFit, term_table
 from nearkin.learn.settings import Settings
 from nearkin.learn.sweep import Sweep
 from nearkin.search.index import Index
@@ -31,6 +31,10 @@ class Neighbours(NamedTuple):
     """Where the queries lie."""
     distances: Floats
     rows: Integers
+
+    def nearest(self, k: int) -> "Neighbours":
+        """Just what a vote among k can use: a kernel takes its bandwidth from the one after."""
+        return Neighbours(self.points, self.distances[:, : k + 1], self.rows[:, : k + 1])
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Voter:
 
     @classmethod
     def textbook(cls, features: Features, target: Array, settings: Settings) -> Self:
-        return cls(features, target, Embedding.fit(features, settings.scale), settings)
+        return cls(features, target, Embedding.fit(features, settings.scaling), settings)
 
     @cached_property
     def index(self) -> Index:
@@ -78,9 +82,10 @@ class Voter:
 
     def blocks(self, count: int, k: int) -> list[slice]:
         """Slices that cut `count` queries small enough to search and vote on at once."""
-        size = max(
-            _BLOCK_CELLS // max(k * (8 if self._fits_planes else 1), self.n_classes, self.index.width), 1
-        )
+        cells = (
+            40 * (k + 10) if self._fits_planes else k
+        )  # Planes need ten terms of each, several times over.
+        size = max(_BLOCK_CELLS // max(cells, self.n_classes, self.index.width), 1)
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def search(self, features: Features, k: int) -> Neighbours:
@@ -104,15 +109,15 @@ class Voter:
         if self.settings.classifies:
             return self._sweep(found).winners(ks, self.n_classes, self.settings.ties)
         if self._fits_planes:
-            return (self._weighted_sum(found, shares) for shares in self._balanced_shares(found, ks))
+            return self._local_fit(found).readings(ks)
         return self._sweep(found).means(ks)
 
     def poll(self, found: Neighbours, k: int) -> Poll:
         """The vote among k, in full."""
+        found = found.nearest(k)
         sweep, probabilities = self._sweep(found), None
         if self._fits_planes:
-            [shares] = self._balanced_shares(found, [k])
-            values = self._weighted_sum(found, shares)
+            values, shares = self._local_fit(found).poll(k)
         else:
             [values], shares = self.predictions(found, [k]), votes.shares(sweep.weights(k))
         if self.settings.classifies:
@@ -123,15 +128,15 @@ class Voter:
     def _fits_planes(self) -> bool:
         return isinstance(self.embedding, LearnedEmbedding) and not self.settings.classifies
 
-    def _balanced_shares(self, found: Neighbours, ks: Sequence[int]) -> Iterator[Floats]:
+    def _local_fit(self, found: Neighbours) -> LocalFit:
         assert isinstance(self.embedding, LearnedEmbedding)
-        leading, sweep = self.embedding.leading, self._sweep(found)
-        offsets = self.index.data[found.rows[:, :, None], leading] - found.points[:, None, leading]
-        for k in ks:
-            yield balanced_shares(votes.shares(sweep.weights(k)), offsets[:, :k], sweep.targets[:, :k])
+        queries = found.points[:, self.embedding.leading]
+        return LocalFit.around(queries, found.rows, self._terms, self._sweep(found))
 
-    def _weighted_sum(self, found: Neighbours, shares: Floats) -> Floats:
-        return votes.mean(self.target[found.rows[:, : shares.shape[1]]], shares)
+    @cached_property
+    def _terms(self) -> Floats:
+        assert isinstance(self.embedding, LearnedEmbedding)
+        return term_table(self.index.data[:, self.embedding.leading], self.target)
 
     def _sweep(self, found: Neighbours) -> Sweep:
         softens = isinstance(self.embedding, LearnedEmbedding) and self.settings.weights == "distance"

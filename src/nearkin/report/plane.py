@@ -78,7 +78,7 @@ def flatten(result: Evaluation) -> Plane:
 
     filled = Embedding.fit(features, "none").apply(features)[:, : len(numeric)]
     if whole:
-        return plane(filled, numeric, settings.scale, "A model that weighs the table's two columns alike.")
+        return plane(filled, numeric, settings.scaling, "A model that weighs the table's two columns alike.")
     if width == len(numeric) == 1:
         return plane(np.pad(filled, ((0, 0), (0, 1))), (*numeric, ""), "none", "The table has one column.")
     places = {name: place for place, name in enumerate(numeric)}

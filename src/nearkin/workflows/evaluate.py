@@ -61,6 +61,7 @@ def evaluate(table: Source, target: Name | None = None, **options: Any) -> Evalu
         best_k=validation.best_k,
         by_k=dict(zip(validation.ks, validation.curves.mean(axis=0).tolist(), strict=True)),
         spread_by_k=dict(zip(validation.ks, validation.curves.std(axis=0).tolist(), strict=True)),
+        by_k_rows=validation.curve_rows,
         classes=dataset.classes,
         per_class=_per_class(held_out, dataset.classes),
         confusion=_confusion(held_out, dataset.classes),

@@ -41,6 +41,8 @@ class Evaluation:
     """The k with the best score in `by_k`. Having been picked there, that score is a little too good."""
     by_k: dict[int, float]
     spread_by_k: dict[int, float]
+    by_k_rows: int
+    """How many of the scored rows `by_k` rests on: all of them, unless k was left open on a large table."""
     classes: Array | None
     per_class: dict[Any, dict[str, float]] | None
     """The `rows`, `precision` and `recall` of each class."""

@@ -58,7 +58,7 @@ def similar(
         if schema.inputs != dataset.schema.inputs:
             logger.info(f"Comparing only the given columns: {listing(query_features.names)}.")
             features = schema.encode(dataset.table, Findings())
-    space = Space(features, Embedding.fit(features, settings.scale), settings.metric)
+    space = Space(features, Embedding.fit(features, settings.scaling), settings.metric)
     found = space.index.query_rows(own, k) if values is None else space.nearest(query_features, k)
     return Neighbourhood(
         name=row_name(query, dataset.schema) if values is None else GIVEN_ROW,

@@ -53,7 +53,8 @@ def _verdict(result: "Evaluation") -> Iterator[str]:
 def _curve(result: "Evaluation") -> Iterator[str]:
     if len(ks := list(result.by_k)) == 1:
         return
-    yield f"{_heading(result.score_name)} for each k, best at k = {result.best_k}"
+    sample = f" on a sample of {result.by_k_rows:,} rows" * (result.by_k_rows < len(result.held_out.rows))
+    yield f"{_heading(result.score_name)} for each k{sample}, best at k = {result.best_k}"
     for start in range(0, len(ks), _KS_ON_A_LINE):
         some = ks[start : start + _KS_ON_A_LINE]
         values = [score_text(result.score_name, result.by_k[k]) for k in some]
