@@ -63,7 +63,7 @@ def compare(labels: tuple[object, ...], job: Callable[[ModuleType], Any], calls:
     """Time a job with each library, and show the share of the answers that are the same."""
     answers = {nearkin: job(nearkin)}
     ours, theirs = (
-        best_time(lambda library=library: answers.update({library: job(library)}), budget=1) / calls
+        best_time(lambda library=library: answers.update({library: job(library)}), 10, 1) / calls
         for library in (nearkin, sklearn.neighbors)
     )
     same = np.isclose(answers[nearkin], answers[sklearn.neighbors]).mean()
@@ -164,6 +164,8 @@ def _predict_each(models: dict[ModuleType, Any], rows: list[Any], library: Modul
 
 def choosing_k(given: list[Data]) -> None:
     start_table("Choose k from 1 to 50, five folds", "Data")
+    # The first grid search has to start its worker processes.
+    _scores_by_k("KNeighborsRegressor", blobs(4, rows=100), sklearn.neighbors)
     for data in given or [blobs(4, rows=1_000), blobs(16, rows=20_000)]:
         numbers = data._replace(y=np.sin(data.X[:, 0]))
         for kind, source in [("KNeighborsClassifier", data), ("KNeighborsRegressor", numbers)]:

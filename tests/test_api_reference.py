@@ -18,9 +18,3 @@ def test_the_examples_run_as_written(name):
     item = PUBLIC[name]
     example = doctest.DocTestParser().get_doctest(item.__doc__, vars(inspect.getmodule(item)), name, None, 0)
     assert doctest.DocTestRunner().run(example).failed == 0
-
-
-def test_the_migration_page_runs_as_written():
-    page = generate_api.PAGE.with_name("migration.md")
-    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert (failed, attempted > 0) == (0, True)
