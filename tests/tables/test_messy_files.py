@@ -174,6 +174,16 @@ def test_a_last_row_that_starts_like_the_others_is_no_footer(above, last, save):
     assert len(read_table(save(f"a,b,c\n{above},1,2\n{last},,\nSource: us,,\n"))) == 2
 
 
+def test_rows_with_only_a_first_cell_may_be_data(save):
+    assert len(read_table(save("title,stars\nThe Birds,\nRear Window,5\nThe Wrong Man,\n"))) == 3
+    assert len(read_table(save("2021-07-06,,\n2021-07-07,1.5,3\n2021-07-08,2.5,4\n"))) == 3
+
+
+def test_commas_in_every_row_of_text_do_not_outvote_the_header(save):
+    rows = "".join(f"Elm Street, {number}, Leeds;north\n" for number in range(20))
+    assert read_table(save("address;region\n" + rows)).names == ("address", "region")
+
+
 def test_rows_that_only_resemble_totals_or_headers_are_data(save):
     assert len(read_table(save("firm,staff,land\nShell,9,UK\nTotal,8,France\n"))) == 2
     assert len(read_table(save("0,1,2\n5.5,3.5,0\n4.5,1.5,1\n0,1,2\n1,0,2\n"))) == 4

@@ -113,21 +113,21 @@ def _is_footer(block: Table, row: int) -> bool:
         return pc.sum(pc.equal(block.columns[0], cells[0])).as_py() == 1
     if not is_caption([cell or "" for cell in cells]):
         return False
-    # A row of full length is data if it starts as the rows above do, or is one word beside one empty cell.
+    # A row of full length is data if it is like the rows above, or is one word beside one empty cell.
     is_word = len(cells) == 2 and " " not in first
-    return cells[-1] is None or not (is_word or _starts_like_data(block, row))
+    return cells[-1] is None or not (is_word or _is_like_data(block, row))
 
 
 def _may_be_total(cell: str | None) -> bool:
     return cell is None or cell.strip() in MISSING_MEASUREMENT or is_number(cell.strip())
 
 
-def _starts_like_data(block: Table, row: int) -> bool:
-    """Whether a recent row with more to it has the same first cell, apart from its digits."""
+def _is_like_data(block: Table, row: int) -> bool:
+    """Whether recent data has rows as bare as this, or a fuller one that starts alike apart from its digits."""
     recent = block.take(slice(max(0, row - SAMPLE_ROWS), row + 1))
+    fuller = np.any([flags(pc.not_equal(trimmed(column), "")) for column in recent.columns[1:]], axis=0)
     shapes = pc.replace_substring_regex(trimmed(recent.columns[0]), r"\d+", "0")
-    alike = np.flatnonzero(flags(pc.equal(shapes, shapes[-1])))
-    return any(any(trimmed(column.take(alike)).to_pylist()) for column in recent.columns[1:])
+    return bool(np.any(fuller[1:] & ~fuller[:-1]) or np.any(fuller & flags(pc.equal(shapes, shapes[-1]))))
 
 
 def _checked(block: Table) -> Table:

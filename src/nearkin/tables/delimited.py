@@ -193,7 +193,7 @@ def _find_separator(lines: Sequence[str]) -> str:
         return ";"  # one name over numbers such as 1,5 is one column
     # Tabs count as spaces too, but only a perfect fit shows that they do no more than line up the columns.
     least_share_for_spaces = 1 if any("\t" in line for line in lines) else 0.8
-    fits = {}
+    fits, misfits_first_line = {}, set()
     for separator in _SEPARATORS:
         rows = _trial_rows(lines, separator)
         width = usual_width(rows)
@@ -205,7 +205,11 @@ def _find_separator(lines: Sequence[str]) -> str:
             continue
         if width > 1 and sum(len(row) > 1 for row in rows) >= 0.25 * len(rows):
             fits[separator] = (numbers, share)
+            if len(rows[0]) != width:
+                misfits_first_line.add(separator)
     steadiest = max((share for _, share in fits.values()), default=0)
+    if steadiest == 1:  # then the first line is no title, and what fails to divide it is only punctuation
+        fits = {separator: fit for separator, fit in fits.items() if separator not in misfits_first_line}
     return max((each for each in fits if fits[each][1] >= 0.8 * steadiest), key=fits.__getitem__, default=",")
 
 

@@ -115,6 +115,8 @@ def _best_header(rows: Sequence[Row], first: int, width: int, expected: Expected
 
 
 def _is_title(row: Row, width: int) -> bool:
+    if len(row) == width and looks_like_date(row[0]):
+        return False
     return (is_caption(row) and (bool(row[0]) or width > 2)) or (row[0].startswith("#") and len(row) != width)
 
 
