@@ -123,7 +123,7 @@ def _may_be_total(cell: str | None) -> bool:
 
 
 def _is_like_data(block: Table, row: int) -> bool:
-    """Whether recent data has rows as bare as this, or a fuller one that starts alike apart from its digits."""
+    """Whether recent data has rows as bare as this, or a fuller one that starts alike but for digits."""
     recent = block.take(slice(max(0, row - SAMPLE_ROWS), row + 1))
     fuller = np.any([flags(pc.not_equal(trimmed(column), "")) for column in recent.columns[1:]], axis=0)
     shapes = pc.replace_substring_regex(trimmed(recent.columns[0]), r"\d+", "0")

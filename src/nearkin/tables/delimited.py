@@ -133,7 +133,7 @@ class _Text:
         return line
 
     def _simplified(self, text: str) -> str:
-        """The text without BOMs, and with a separator of one character, which is all that the parsers take."""
+        """The text without BOMs, and with a separator of one character, as the parsers need."""
         text = text.replace(_BOM, "")
         return text.replace("::", self.separator) if self.separator == _IN_PLACE_OF_COLONS else text
 
