@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_limits
 
-from nearkin.learn import column_weights
+from nearkin.learn import column_weights, descent
 from nearkin.learn.embedding import Embedding
 from nearkin.learn.features import Features
 from nearkin.learn.learner import Learner
@@ -178,6 +178,33 @@ def test_units_constant_columns_and_empty_ones_change_nothing(weights, unit):
         for table in (numbers, padded)
     )
     assert odd == pytest.approx(plain, abs=0.01)
+
+
+def test_a_target_too_small_to_square_is_refused():
+    features, target = mixed(20, 0)
+    with pytest.raises(ValueError, match="squares vanish"):
+        Learner.fit(features, target * 1e-170, Settings(task="regression"))
+
+
+def test_lengths_descend_the_true_gradient_of_the_error():
+    random = np.random.default_rng(0)
+    climbed, target = (
+        random.normal(size=(30, 80)).astype(np.float32),
+        random.normal(size=30).astype(np.float32),
+    )
+    lengths, coordinates = random.uniform(0.1, 0.5, 80).astype(np.float32), np.arange(80) // 2
+
+    def log_error(lengths):
+        points = (climbed * lengths).reshape(30, 40, 2).sum(axis=2)
+        weights = np.exp(-np.linalg.norm(points[:, None] - points, axis=2)) * (1 - np.eye(30))
+        return np.log(np.sum(1e-3 + (weights @ target / weights.sum(axis=1) - target) ** 2))
+
+    course = descent.Course(climbed, coordinates, coordinates)
+    pulls = descent._error_gradient(
+        course.points(lengths, climbed), descent.Goal(target, False, None), np.arange(30)
+    )
+    expected = [(log_error(lengths + step) - log_error(lengths - step)) / 2e-6 for step in 1e-6 * np.eye(80)]
+    assert course.slopes(climbed, pulls) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_category_with_thousands_of_levels_takes_few_coordinates():

@@ -38,8 +38,8 @@ def learn_embedding(features: Features, goal: Goal, rows: Integers, seed: int) -
 def _climbed(features: Features, columns: list[Steps]) -> Array:
     """How far each row has climbed each step, centred."""
     pairs = zip(features.columns, columns, strict=True)
-    climbed = np.hstack([look_up(values, steps.marks, steps.climbed) for values, steps in pairs])
-    return climbed - climbed.mean(axis=0)
+    parts = (look_up(values, steps.marks, steps.climbed) for values, steps in pairs)
+    return np.hstack([(part - part.mean(axis=0)).astype(np.float32) for part in parts])
 
 
 def _standardised(values: Floats) -> Array:
@@ -63,7 +63,7 @@ def _embedding(columns: list[Steps], course: Course, lengths: Floats, effects: F
     """Fold the learned lengths and effects into one table for each column."""
     tables, variances = [], []
     for place, column in enumerate(columns):
-        steps = np.flatnonzero(course.columns == place)
+        steps = slice(*np.searchsorted(course.columns, [place, place + 1]))
         directions = np.eye(column.coordinates[-1] + 1)[column.coordinates]
         moves = np.hstack([lengths[steps, None] * directions, effects[steps]])
         tables.append(column.climbed @ moves)

@@ -11,11 +11,13 @@ from functools import cached_property
 import numpy as np
 
 from nearkin.arrays import Array, Floats, Integers
+from nearkin.search.threads import spans
 
 ROUNDS = 64
 _VOTED_ON = 256
 _MOST_VOTERS = 3072
 _MOST_CELLS = 2**21
+_BAND = 32
 
 _BARRED = 1e6
 """The distance given to a row that may not vote."""
@@ -36,11 +38,27 @@ class Course:
     """The column that each step belongs to."""
 
     def points(self, lengths: Array, climbed: Array) -> Array:
-        return climbed @ (lengths[:, None] * self.directions)
+        """Where rows lie that have climbed this far."""
+        points = np.empty((len(climbed), self.coordinates[-1] + 1), np.float32)
+        for steps, along, directions in self._bands:
+            np.matmul(climbed[:, steps], lengths[steps, None] * directions, out=points[:, along])
+        return points
+
+    def slopes(self, climbed: Array, pulls: Array) -> Array:
+        """A gradient with respect to those points, as one with respect to the lengths."""
+        return np.concatenate(
+            [np.vecdot(climbed[:, steps].T @ pulls[:, along], ways) for steps, along, ways in self._bands]
+        )
 
     @cached_property
-    def directions(self) -> Array:
-        return np.eye(self.coordinates[-1] + 1, dtype=np.float32)[self.coordinates]
+    def _bands(self) -> list[tuple[slice, slice, Array]]:
+        """A few coordinates at a time, with their steps: one matrix for all would grow with their square."""
+        bands = []
+        for along in spans(self.coordinates[-1] + 1, _BAND):
+            steps = slice(*np.searchsorted(self.coordinates, [along.start, along.stop]))
+            directions = self.coordinates[steps, None] == np.arange(along.start, along.stop)
+            bands.append((steps, along, directions.astype(np.float32)))
+        return bands
 
 
 @dataclass(frozen=True)
@@ -67,7 +85,7 @@ def stretch(course: Course, guess: Floats, goal: Goal, random: np.random.Generat
         rows = random.choice(count, min(count, voters), replace=False)
         climbed = course.climbed[rows]
         pulls = _error_gradient(course.points(lengths, climbed), goal, rows)
-        slopes = (climbed.T @ pulls)[np.arange(steps), course.coordinates] * lengths
+        slopes = course.slopes(climbed, pulls) * lengths
         gradient = np.bincount(owners.ravel(), np.tile(slopes, 3))
         gradient[:-1] += _RESTRAINT / count * logs[:-1]
         logs -= rates * min(1, 2 - 2 * done / ROUNDS) * adam.direction(gradient)

@@ -25,7 +25,8 @@ def look_up(column: Array, marks: Array, table: Floats) -> Floats:
     places = np.interp(column, marks, np.arange(len(marks)))
     places[np.isnan(column)] = len(marks)
     below = places.astype(np.int64)
-    return table[below] + (places - below)[:, None] * np.diff(table, axis=0, append=0)[below]
+    lower, upper = table.take(below, axis=0), table.take(below + 1, axis=0, mode="clip")
+    return lower + (places - below)[:, None] * (upper - lower)
 
 
 def ranked(names: Sequence[str], importance: Floats) -> dict[str, float]:

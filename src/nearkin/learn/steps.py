@@ -44,16 +44,17 @@ def cut(features: Features) -> list[Steps]:
 
 
 def _number_steps(column: Floats, most: int) -> Steps:
-    present = column[~np.isnan(column)]
+    present = np.sort(column[~np.isnan(column)])
     marks = _marks(present, most) if len(present) else np.zeros(1)
     if len(marks) == 1:
         climbed, lengths = np.zeros((2, 1)), np.ones(1)
     else:
         climbed = np.tri(len(marks) + 1, len(marks) - 1, -1)
-        climbed[-1] = look_up(np.median(present, keepdims=True), marks, climbed)
+        # A missing value climbs as far as the median.
+        climbed[-1] = look_up(present[[len(present) // 2]], marks, climbed)
         # Halfway between the values themselves and their ranks, which tames a long tail.
-        lengths = np.sqrt(np.diff(marks) / np.ptp(marks))
-        lengths /= look_up(present, marks, climbed @ lengths[:, None]).std()
+        lengths = np.sqrt(np.diff(marks) / (marks[-1] - marks[0]))
+        lengths /= np.interp(present, marks, climbed[:-1] @ lengths).std()
     coordinates = np.zeros(len(lengths), np.int64)
     if len(present) == len(column):
         return Steps(marks, climbed, lengths, coordinates)
@@ -62,7 +63,9 @@ def _number_steps(column: Floats, most: int) -> Steps:
 
 
 def _marks(values: Floats, most: int) -> Floats:
-    """The least and greatest value, and others that cut the rows evenly."""
+    """The least and greatest of the ascending values, and others that cut the rows evenly."""
+    if most == 1:
+        return np.unique(values[[0, -1]])
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= most + 1:
         return distinct

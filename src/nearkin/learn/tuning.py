@@ -13,6 +13,7 @@ from nearkin.learn.folds import Split
 from nearkin.learn.side_by_side import side_by_side
 from nearkin.learn.trials import Trial, curve, first_best, first_ks, wider_ks
 from nearkin.learn.voter import Voter
+from nearkin.search.checks import LARGEST
 
 _PARTS = 4
 _MOST_JUDGES = 5000
@@ -38,6 +39,7 @@ class Tuning:
 
 def tune(textbook: Voter, groups: Integers | None = None) -> Tuning:
     """Choose k and the space to search. Rows that share a value of `groups` never vouch for each other."""
+    _check_spread(textbook.target)
     if groups is not None and len(np.unique(groups)) < 2:
         groups = None
     tuner = _Tuner(textbook, groups)
@@ -46,6 +48,13 @@ def tune(textbook: Voter, groups: Integers | None = None) -> Tuning:
     trials = tuner.textbook_trials()
     ks = _candidates(trials)
     return Tuning(textbook, ks[0] if len(ks) == 1 else _best(trials)[0], trials)
+
+
+def _check_spread(target: Array) -> None:
+    if 0 < np.ptp(target) < 1 / LARGEST:
+        raise ValueError(
+            "The target's values differ so little that their squares vanish. Use a smaller unit."
+        )
 
 
 def _may_learn(voter: Voter) -> bool:
