@@ -21,15 +21,15 @@ WORKERS = 2
 
 def generated() -> Iterator[tuple[str, Array, Array]]:
     rng = np.random.default_rng(0)
-    for name, rows, width, queries in [
-        ("normal", 1_000_000, 64, 20_000),
-        ("normal", 2_000_000, 3, 1_000_000),
+    for name, rows, width, queries, spread in [
+        ("normal", 1_000_000, 64, 20_000, 0),
+        ("normal", 2_000_000, 3, 2_000_000, 0),
+        ("100 clusters", 1_000_000, 32, 300_000, 3),
     ]:
-        yield (
-            name,
-            rng.standard_normal((rows, width), np.float32),
-            rng.standard_normal((queries, width), np.float32),
-        )
+        centres = spread * rng.standard_normal((100, width), np.float32)
+        points = rng.standard_normal((rows + queries, width), np.float32)
+        points += rng.choice(centres, len(points))
+        yield name, points[:rows], points[rows:]
 
 
 def saved(folder: Path) -> Iterator[tuple[str, Array, Array]]:
@@ -44,7 +44,10 @@ def compare(name: str, X: Array, Q: Array) -> None:
     same = all(map(np.array_equal, local.query(Q, K), sharded.query(Q, K)))
     threads, workers = (best_time(lambda index=index: index.query(Q, K), 3, 8) for index in (local, sharded))
     shape = f"{name}, {len(X):,} × {X.shape[1]}"
-    print_row(shape, f"{len(Q):,}", duration(threads), duration(workers), f"{threads / workers:.0%}", same)
+    layout = f"{len(sharded._copies[0])} × {len(sharded._copies)}"
+    print_row(
+        shape, f"{len(Q):,}", layout, duration(threads), duration(workers), f"{threads / workers:.0%}", same
+    )
 
 
 def main() -> None:
@@ -52,7 +55,9 @@ def main() -> None:
     parser.add_argument("--data", type=Path, metavar="FOLDER")
     folder = parser.parse_args().data
     print_machine(["dask"])
-    print_header("Data", "Queries", "Two threads", "Two workers", "Throughput", "Identical")
+    print_header(
+        "Data", "Queries", "Shards × copies", "Two threads", "Two workers", "Throughput", "Identical"
+    )
     cluster = LocalCluster(
         n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )

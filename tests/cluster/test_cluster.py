@@ -19,6 +19,7 @@ from typer.testing import CliRunner
 from nearkin import Index, KNeighborsClassifier, KNeighborsRegressor, fit
 from nearkin.cli.app import app
 from nearkin.cluster import ShardedClassifier, ShardedIndex, ShardedRegressor, jobs, map_on_cluster
+from nearkin.cluster.index import _shard_count
 
 rng = np.random.default_rng(0)
 # One decimal and a small range, so that equal distances fall in different shards.
@@ -57,27 +58,41 @@ def test_uneven_empty_and_tiny_shards_give_the_answers_of_one_machine(client, me
 
 
 @pytest.mark.parametrize("form", [lambda rows: da.from_array(rows, chunks=(7, 2)), frame])
-def test_dask_collections_give_dask_arrays(client, form):
-    found = ShardedIndex(form(X)).query(form(Q), 5)
+@pytest.mark.parametrize("shard_rows", [None, 70])
+def test_dask_collections_give_dask_arrays(client, form, shard_rows):
+    found = ShardedIndex(form(X), shard_rows=shard_rows).query(form(Q), 5)
     assert isinstance(found[0], da.Array)
     assert_identical(found, Index(X).query(Q, 5))
 
 
-def test_own_rows_are_left_out_by_number(client):
-    assert_identical(ShardedIndex(uneven(X)).query(k=2), Index(X).query(k=2))
+@pytest.mark.parametrize("shard_rows", [None, UNEVEN])
+def test_own_rows_are_left_out_by_number(client, shard_rows):
+    assert_identical(ShardedIndex(uneven(X), shard_rows=shard_rows).query(k=2), Index(X).query(k=2))
 
 
-def test_no_queries_give_no_answers(client):
-    assert_identical(ShardedIndex(X).query(Q[:0], 3), Index(X).query(Q[:0], 3))
+@pytest.mark.parametrize("count", [0, 1])
+def test_fewer_queries_than_workers(client, count):
+    assert_identical(ShardedIndex(X).query(Q[:count], 3), Index(X).query(Q[:count], 3))
 
 
-def test_shards_are_spread_and_stay_where_they_were_built(client):
-    index = ShardedIndex(uneven(X))
-    homes = dict(client.who_has(list(index._shards)))
-    assert len({home for (home,) in homes.values()}) == 2
-    index.query(Q, 3)
+@pytest.mark.parametrize(
+    ("megabytes", "workers", "count"), [(1, 2, 1), (100, 2, 2), (100, 3, 3), (500, 100, 10), (3000, 2, 6)]
+)
+def test_default_shards_keep_every_worker_busy(megabytes, workers, count):
+    assert _shard_count(megabytes * 2**20, workers) == count
+
+
+@pytest.mark.parametrize(("shard_rows", "copies"), [(100, 1), (None, 2)])
+def test_every_worker_searches_and_its_shard_stays_where_it_was_built(client, shard_rows, copies):
+    index = ShardedIndex(uneven(X), shard_rows=shard_rows)
+    shards = [future for each in index._copies for future in each]
+    homes = dict(client.who_has(shards))
+    assert (len(index._copies), len({home for (home,) in homes.values()})) == (copies, 2)
+    with get_task_stream(client) as stream:
+        index.query(Q, 3)
+    assert len({task["worker"] for task in stream.data if "search" in str(task["key"])}) == 2
     index.query(da.from_array(Q, chunks=(2, 3)), 3)[1].compute()
-    assert client.who_has(list(index._shards)) == homes
+    assert client.who_has(shards) == homes
 
 
 @pytest.mark.parametrize("vote", [{"ties": "nearest"}, {"weights": "epanechnikov"}])
@@ -103,7 +118,9 @@ def test_frames_with_text_labels(client):
 @pytest.mark.parametrize("vote", [{"weights": "distance"}, {"statistic": "median"}])
 def test_regression(client, vote):
     y = np.sin(np.arange(200))
-    predicted = ShardedRegressor(uneven(X), y, 6, **vote).predict(da.from_array(Q, chunks=(8, 3)))
+    predicted = ShardedRegressor(uneven(X), y, 6, shard_rows=70, **vote).predict(
+        da.from_array(Q, chunks=(8, 3))
+    )
     assert_array_equal(predicted.compute(), KNeighborsRegressor(6, **vote).fit(X, y).predict(Q))
 
 
@@ -156,9 +173,10 @@ def fatal_once(client, tmp_path):
     client.wait_for_workers(2)
 
 
-def test_a_worker_that_dies_during_a_query_changes_nothing(fatal_once):
+@pytest.mark.parametrize("shard_rows", [None, UNEVEN])
+def test_a_worker_that_dies_during_a_query_changes_nothing(fatal_once, shard_rows):
     distance, fuse = fatal_once
-    index = ShardedIndex(uneven(X), distance, shard_rows=UNEVEN)
+    index = ShardedIndex(uneven(X), distance, shard_rows=shard_rows)
     fuse.touch()
     assert_identical(index.query(Q, 7), Index(X, "manhattan").query(Q, 7))
 

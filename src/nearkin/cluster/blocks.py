@@ -1,5 +1,6 @@
 """Tables on their way to and from the cluster, as Dask arrays whose blocks are runs of whole rows."""
 
+from math import ceil
 from typing import Any
 
 import dask
@@ -43,6 +44,12 @@ def as_row_blocks(data: Any, name: str, client: Client, width: int | None = None
 def measured(array: da.Array) -> da.Array:
     """The array with the length of every block known, which for a data frame takes a pass over it."""
     return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
+
+
+def divided(array: da.Array, parts: int) -> list[da.Array]:
+    """Up to this many equal runs of rows or, where their number is unknown, of blocks."""
+    units, count = (array.blocks, array.numblocks[0]) if np.isnan(array.shape[0]) else (array, len(array))
+    return [units[span] for span in spans(count, ceil(count / parts))] or [array]
 
 
 def computed(array: da.Array, client: Client) -> list[Future]:

@@ -10,10 +10,22 @@ import numpy as np
 from distributed import Client, Future, wait
 
 from nearkin.cluster import shard
-from nearkin.cluster.blocks import as_blocks, as_row_blocks, computed, current_client, delivered, measured
+from nearkin.cluster.blocks import (
+    as_blocks,
+    as_row_blocks,
+    computed,
+    current_client,
+    delivered,
+    divided,
+    measured,
+)
 from nearkin.columns import check_column_order, column_labels
 from nearkin.search.checks import check_k
 
+Shards = dict[Future, int]
+"""One copy of the index: its shards in row order, each with its number of rows."""
+
+_SMALL_SHARD_BYTES = 2**26
 _LARGEST_SHARD_BYTES = 2**29
 _ANSWER_CELLS = 2**20
 _MERGED_AT_ONCE = 8
@@ -23,6 +35,7 @@ class ShardedIndex:
     """Exact search over rows that are spread across a Dask cluster, with the same answers as `Index`.
 
     Each shard is indexed once and stays on its worker. Dask rebuilds the shards of a worker that dies.
+    Where there are fewer shards than workers, the others hold copies and take a share of the queries.
 
     Parameters
     ----------
@@ -33,7 +46,7 @@ class ShardedIndex:
     targets : Dask array or series
         A value for each row, which stays beside it. The classifier and regressor vote with these.
     shard_rows : int or tuple of int
-        The rows in each shard. By default the workers get equal parts, in shards of up to 512 MB.
+        The rows in each shard. By default shards are equal, and hold up to 512 MB.
     client : distributed.Client
         The current client by default.
     """
@@ -61,7 +74,7 @@ class ShardedIndex:
         if targets is not None and targets.shape != (len(self),):
             raise ValueError(f"y must have one target for each of the {len(self)} rows, not {targets.shape}.")
         self._dtype = shard.answer_dtype(targets)
-        self._shards = self._build(shard_rows, targets, {"metric": metric, **metric_params})
+        self._copies = self._build(shard_rows, targets, {"metric": metric, **metric_params})
 
     def __len__(self) -> int:
         return self._rows.shape[0]
@@ -91,35 +104,42 @@ class ShardedIndex:
         check_column_order(column_labels(Q), self._columns)
         return self._search(as_row_blocks(Q, "Q", self.client, self.width), k)
 
-    def _build(self, shard_rows: Any, targets: da.Array | None, options: dict[str, Any]) -> dict[Future, int]:
-        """Index the shards, dealt out to the workers in turn. Returns each one with its number of rows."""
+    def _build(self, shard_rows: Any, targets: da.Array | None, options: dict[str, Any]) -> list[Shards]:
+        """Index the shards, dealt out to the workers in turn, as many times over as there are workers for."""
         threads = self.client.nthreads()
-        workers = max(len(threads), 1)
-        count = workers * ceil(self._rows.nbytes / (workers * _LARGEST_SHARD_BYTES))
+        count = _shard_count(self._rows.nbytes, max(len(threads), 1))
         rows = self._rows.rechunk({0: shard_rows or ceil(len(self) / count)})
         sizes = rows.chunks[0]
+        blocks = computed(rows, self.client)
         columns = [None] * len(sizes) if targets is None else computed(targets.rechunk((sizes,)), self.client)
-        parts = zip(computed(rows, self.client), columns, accumulate(sizes, initial=0), sizes, strict=False)
+        starts = list(accumulate(sizes, initial=0))
         homes = cycle(threads.items() or [(None, None)])
-        shards = {}
-        for block, column, first_row, size in parts:
-            if size:
-                home, n_jobs = next(homes)
-                arguments = block, column, first_row, {"n_jobs": n_jobs, **options}
-                placed = {"workers": home, "allow_other_workers": home is not None}
-                shards[self.client.submit(shard.Shard, *arguments, pure=False, **placed)] = size
-        for future in wait(list(shards)).done:
+
+        def build(number: int) -> Future:
+            home, n_jobs = next(homes)
+            arguments = blocks[number], columns[number], starts[number], {"n_jobs": n_jobs, **options}
+            placed = {"workers": home, "allow_other_workers": home is not None}
+            return self.client.submit(shard.Shard, *arguments, pure=False, **placed)
+
+        filled = [number for number, size in enumerate(sizes) if size]
+        copies = [{build(at): sizes[at] for at in filled} for _ in range(max(len(threads) // len(filled), 1))]
+        for future in wait([future for shards in copies for future in shards]).done:
             if future.status == "error":
                 raise future.exception()
-        return shards
+        return copies
 
     def _search(self, queries: da.Array, k: int) -> da.Array:
-        """Send every block of queries to every shard, and merge the answers a few at a time."""
+        """Share the queries out among the copies."""
         if max(queries.chunks[0]) * k > _ANSWER_CELLS:
             queries = queries.rechunk({0: max(_ANSWER_CELLS // k, 1)})
-        homes = self.client.who_has(list(self._shards))
+        homes = self.client.who_has([future for shards in self._copies for future in shards])
+        shares = zip(divided(queries, len(self._copies)), self._copies, strict=False)
+        return da.concatenate([self._search_shards(share, shards, homes, k) for share, shards in shares])
+
+    def _search_shards(self, queries: da.Array, shards: Shards, homes: dict[str, Any], k: int) -> da.Array:
+        """Send every block of queries to every shard, and merge the answers a few at a time."""
         answers = []
-        for future, size in self._shards.items():
+        for future, size in shards.items():
             # Dask fuses tasks unless an annotation of our own differs, and a fused task needs every shard.
             with dask.annotate(shard=future.key, workers=homes.get(future.key), allow_other_workers=True):
                 answers.append(self._mapped(shard.search, queries, future, k=min(k, size)))
@@ -134,3 +154,14 @@ class ShardedIndex:
     def _mapped(self, function: Any, first: da.Array, *others: Any, k: int) -> da.Array:
         chunks = first.chunks[0], (k,)
         return da.map_blocks(function, first, *others, k=k, chunks=chunks, meta=np.empty((0, 0), self._dtype))
+
+
+def _shard_count(size: int, workers: int) -> int:
+    """A number of shards that keeps every worker equally busy.
+
+    Halving a shard may not halve the time to search it, so small ones are copied, not cut further.
+    """
+    enough = ceil(size / _SMALL_SHARD_BYTES)
+    if enough <= workers:
+        return next(count for count in range(enough, workers + 1) if workers % count == 0)
+    return workers * ceil(size / (workers * _LARGEST_SHARD_BYTES))
