@@ -11,7 +11,7 @@ import numpy as np
 from nearkin.arrays import NOBODY, Array, Floats, Integers
 from nearkin.kernels.compiler import inline, routine
 from nearkin.kernels.folds import Fold, distance_of, key_of, loosened
-from nearkin.kernels.memory import append, load, load_spaced, store
+from nearkin.kernels.memory import append, load, load_spaced, prefetch, store
 from nearkin.kernels.vectors import (
     bits,
     convert,
@@ -66,6 +66,13 @@ def next_look(count: int, k: int) -> int:
 @inline
 def first_limit(fold: Fold, job: Job, query: int) -> float:
     return loosened(key_of(fold, job.ceilings[query]))
+
+
+@inline
+def prefetch_answer(job: Job, query: int) -> None:
+    for place in range(0, minimum(job.rows.shape[1] + 7, 64), 8):
+        prefetch(job.distances, (query, place))
+        prefetch(job.rows, (query, place))
 
 
 @inline

@@ -8,7 +8,7 @@ from nearkin.arrays import Array, Floats
 from nearkin.kernels.compiler import inline, kernel
 from nearkin.kernels.memory import append, load, load_spaced, store, store_bits, store_masked
 from nearkin.kernels.points import Points, read_row
-from nearkin.kernels.vectors import filled, first, largest, maximum, minimum, smallest, total, where
+from nearkin.kernels.vectors import first, largest, minimum, smallest, total, where
 
 LEAF = 32
 DEEPEST = 96
@@ -17,11 +17,10 @@ COPIES = -1
 
 NODE = np.dtype(
     [
-        # Along the axis, the left child lies in [low, left_high] and the right in [right_low, high].
-        # low and high are what the node's ancestors say of it, and infinite if none splits on this axis.
-        *[(name, np.float64) for name in ("low", "left_high", "right_low", "high")],
-        # The children are `left` and `left + 1`; a leaf has left = 0.
-        *[(name, np.int32) for name in ("axis", "left", "start", "stop", "parent", "depth")],
+        # Rows above the cut along the axis go to child `left + 1`, and the rest to `left`, which is 0 in a leaf.
+        ("cut", np.float64),
+        # Its rows are at the positions from `start` up to `stop`. `place` is where it stands among the boxes.
+        *[(name, np.int32) for name in ("axis", "left", "start", "stop", "depth", "place")],
     ]
 )
 
@@ -51,7 +50,7 @@ class Spare(NamedTuple):
 
     @classmethod
     def allocate(cls, size: int) -> "Spare":
-        sides, stack = np.empty(size // 8 + 1, np.uint8), np.empty(DEEPEST + 2, np.int64)
+        sides, stack = np.empty(size // 8 + 4, np.uint8), np.empty(DEEPEST + 2, np.int64)
         return cls(sides, np.empty(size + 16), np.empty(size + 16, np.int32), stack)
 
 
@@ -71,19 +70,16 @@ def grow(tree: Tree, root: int, free: int, end: int, spare: Spare) -> None:
     stack[0], height = root, 1
     while height and free + 2 <= end:
         height -= 1
-        number = stack[height]
-        node = tree.nodes[number]
+        node = tree.nodes[stack[height]]
         if node.stop - node.start <= LEAF or node.depth >= DEEPEST:
             continue
-        node.axis, cut = _choose_cut(tree.columns, node.start, node.stop - node.start)
+        node.axis, node.cut = _choose_cut(tree.columns, node.start, node.stop - node.start)
         if node.axis == COPIES:
             continue
-        middle = _split(tree, node, cut, spare)
-        _inherit_bounds(tree.nodes, number)
+        middle = _split(tree, node, spare)
         node.left = free
         left, right = tree.nodes[free], tree.nodes[free + 1]
         left.start, left.stop, right.start, right.stop = node.start, middle, middle, node.stop
-        left.parent = right.parent = number
         left.depth = right.depth = node.depth + 1
         stack[height], stack[height + 1] = free + 1, free
         height, free = height + 2, free + 2
@@ -107,17 +103,10 @@ def _choose_cut(columns: Floats, start: int, size: int) -> tuple[int, float]:
 
 
 @inline
-def _split(tree: Tree, node: Any, cut: float, spare: Spare) -> int:
-    deciding, start, size = tree.columns[node.axis], int(node.start), int(node.stop - node.start)
-    left_high, right_low = filled(-np.inf, 8), filled(np.inf, 8)
-    for group in range((size + 7) >> 3):
-        values = load(deciding, start + 8 * group, 8)
-        if 8 * group + 8 > size:
-            values = where(first(size & 7, 8), values, deciding[start])
-        left_high = maximum(where(values <= cut, values, -np.inf), left_high)
-        right_low = minimum(where(values <= cut, np.inf, values), right_low)
-        store_bits(spare.sides, group, values <= cut)
-    node.left_high, node.right_low = largest(left_high), smallest(right_low)
+def _split(tree: Tree, node: Any, spare: Spare) -> int:
+    start, size, axis, cut = int(node.start), int(node.stop - node.start), node.axis, node.cut
+    for group in range((size + 31) >> 5):
+        store_bits(spare.sides, 4 * group, load(tree.columns, (axis, start + 32 * group), 32) <= cut)
     for column in range(len(tree.columns)):
         _partition(tree.columns[column], start, size, spare.sides, spare.values)
     return _partition(tree.rows, start, size, spare.sides, spare.rows)
@@ -142,17 +131,3 @@ def _partition(values: Array, start: int, size: int, sides: Array, spare: Array)
         store(values, middle + place, load(spare, place, 8))
     store_masked(values, middle + (aside & -8), load(spare, aside & -8, 8), first(aside & 7, 8))
     return middle
-
-
-@inline
-def _inherit_bounds(nodes: Array, number: int) -> None:
-    node = nodes[number]
-    node.low, node.high = -np.inf, np.inf
-    while number:
-        parent = nodes[nodes[number].parent]
-        if parent.axis == node.axis:
-            is_left = parent.left == number
-            node.low = parent.low if is_left else parent.right_low
-            node.high = parent.left_high if is_left else parent.high
-            return
-        number = nodes[number].parent

@@ -23,7 +23,11 @@ def fold_for(norm: Norm) -> Fold:
 
 
 def new_job(k: int, ceilings: Floats) -> Job:
-    return Job(np.ascontiguousarray(ceilings, np.float64), np.empty((len(ceilings), k)), np.empty((len(ceilings), k), np.int64))
+    return Job(
+        np.ascontiguousarray(ceilings, np.float64),
+        np.empty((len(ceilings), k)),
+        np.empty((len(ceilings), k), np.int64),
+    )
 
 
 def frozen(arrays: Arrays) -> Arrays:

@@ -5,15 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats
+from nearkin.arrays import Array, Floats, Integers
 from nearkin.kernels import tree_build, tree_search
+from nearkin.kernels.boxes import Boxes, bound_boxes, bound_leaves, count_boxes, link_boxes
 from nearkin.kernels.folds import Fold
 from nearkin.kernels.points import Points, padded
 from nearkin.kernels.tree_build import LEAF, Spare, Tree
-from nearkin.kernels.tree_search import TOGETHER, Workspace
+from nearkin.kernels.tree_search import Workspace
 from nearkin.search import progress, threads
 from nearkin.search.derived import Derived
-from nearkin.search.engines.base import frozen, grouped, new_job, with_space
+from nearkin.search.engines.base import frozen, new_job, with_space
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.plan import Plan
 
@@ -24,55 +25,70 @@ _LARGEST_TASK = 2**22
 """In values of the table, for building."""
 _TASK_VALUES = 2**28
 """How many values a task may read before it hands back the rest of its queries."""
-_SHARED_FROM = 32
-"""Fewer queries than this are not worth ordering."""
 
 
 class TreeEngine:
-    def __init__(self, tree: Tree, fold: Fold, plan: Plan) -> None:
-        self._tree = frozen(tree)
+    def __init__(self, tree: Tree, boxes: Boxes, fold: Fold, plan: Plan) -> None:
+        self._tree, self._boxes = frozen(tree), frozen(boxes)
         self._fold = fold
         self._plan = plan
 
     @classmethod
     def build(cls, points: Points, fold: Fold, plan: Plan) -> Self:
-        return cls(_Grower(points, plan.n_jobs).grown(), fold, plan)
+        tree = _Grower(points, plan.n_jobs).grown()
+        return cls(tree, _boxed(tree, plan.n_jobs), fold, plan)
 
     @classmethod
     def find(cls, derived: Derived, points: Points, fold: Fold, plan: Plan) -> Self | None:
-        return cls(tree, fold, plan) if (tree := derived.find("tree", Tree)) else None
+        tree, boxes = derived.find("tree", Tree), derived.find("tree", Boxes)
+        return cls(tree, boxes, fold, plan) if tree and boxes else None
 
     def keep_in(self, derived: Derived) -> None:
         derived.keep("tree", self._tree)
+        derived.keep("tree", self._boxes)
 
     def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
-        job, points = new_job(k, ceilings), Points.of(queries)
+        job, points, n_jobs = new_job(k, ceilings), Points.of(queries), self._plan.n_jobs
         budget = _TASK_VALUES // (LEAF * (points.width + 8))
 
-        def search(order: Array) -> Array:
-            arguments = self._fold, self._tree, points, order, job, budget
-            return order[with_space(tree_search.search, arguments, Workspace.allocate, k, points.width) :]
+        def search(requests: Integers) -> Integers:
+            arguments = self._fold, self._tree, self._boxes, points, requests, job, budget
+            return requests[with_space(tree_search.search, arguments, Workspace.allocate, k, points.width) :]
 
-        count, n_jobs = len(queries), self._plan.n_jobs
-        waiting = (
-            search(np.arange(count, dtype=np.int32)) if count < _SHARED_FROM else self._in_leaf_order(queries)
-        )
+        count, smallest = len(queries), 4096 // (k + points.width)
+        waiting = search(np.arange(count)) if count <= smallest else self._in_leaf_order(points)
         while len(waiting):
-            spans = threads.shares(len(waiting), 1024 // (k + 8), len(waiting), n_jobs, each=8)
+            spans = threads.shares(len(waiting), smallest, len(waiting), n_jobs)
             waiting = np.concatenate(threads.run(search, [waiting[span] for span in spans], n_jobs))
             progress.report("Searching", count - len(waiting), count)
         return Neighbours(job.distances, job.rows)
 
-    def _in_leaf_order(self, queries: Array) -> Array:
-        """One query after another then finds its nodes in the cache and its branches predicted."""
-        homes = np.empty(len(queries), np.int32)
+    def _in_leaf_order(self, queries: Points) -> Integers:
+        """One query after another then finds its boxes and leaves in the cache."""
+        requests, n_jobs = np.arange(len(queries.raw)), self._plan.n_jobs
 
         def descend(span: slice) -> None:
-            buffers, nodes = np.empty((TOGETHER, padded(queries.shape[1]))), np.empty(TOGETHER, np.int64)
-            tree_search.find_homes(self._tree, Points.of(queries[span]), homes[span], buffers, nodes)
+            with_space(
+                tree_search.find_homes,
+                (self._tree, queries, requests[span]),
+                Workspace.allocate,
+                1,
+                queries.width,
+            )
 
-        threads.run(descend, threads.spans(len(queries), 8192), self._plan.n_jobs)
-        return grouped(homes)
+        threads.run(descend, threads.shares(len(requests), 8192, len(requests), n_jobs), n_jobs)
+        requests.sort()
+        return requests
+
+
+def _boxed(tree: Tree, n_jobs: int | None) -> Boxes:
+    slots = np.empty(len(tree.nodes), np.int8)
+    boxes = Boxes.allocate(count_boxes(tree.nodes, slots), len(tree.columns))
+    link_boxes(tree.nodes, slots, boxes)
+    spans = threads.shares(len(slots), 2**15 // len(tree.columns), len(slots), n_jobs)
+    threads.run(lambda span: bound_leaves(tree._replace(nodes=tree.nodes[span]), boxes), spans, n_jobs)
+    bound_boxes(boxes)
+    return boxes
 
 
 class _Grower:
