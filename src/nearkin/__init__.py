@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from nearkin.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from nearkin import cluster as cluster
     from nearkin import report as report
@@ -29,8 +31,6 @@ if TYPE_CHECKING:
     from nearkin.workflows.recommend import Recommender as Recommender
     from nearkin.workflows.recommend import recommend as recommend
     from nearkin.workflows.similar import similar as similar
-
-__version__ = "0.1.0"
 
 _HOMES = {
     "Index": "nearkin.search.index",

@@ -95,7 +95,10 @@ def append(_: Any, array: Any, count: Any, vector: Any, chosen: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         start, word = _address(context, builder, signature, values), values[3].type
-        lanes = {16: 1, 32: 256 // vector.dtype.bitwidth, 64: 8}[IN_USE.register_bytes]
+        lanes = {16: 1, 32: 256 // vector.dtype.bitwidth, 64: 512 // vector.dtype.bitwidth}[
+            IN_USE.register_bytes
+        ]
+        lanes = min(lanes, vector.lanes)
         added = word(0)
         for number, part in enumerate(pieces(builder, values[2], lanes)):
             own = builder.and_(builder.lshr(values[3], word(number * lanes)), word(2**lanes - 1))

@@ -4,7 +4,7 @@ A pool's count and limit travel beside it as plain values, so that they stay in 
 Invariant: every row seen so far that can be among the k nearest is in the pool.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,13 @@ from nearkin.kernels.compiler import inline, routine
 from nearkin.kernels.folds import Fold, distance_of, key_of, loosened
 from nearkin.kernels.memory import append, load, load_spaced, prefetch, store
 from nearkin.kernels.vectors import (
+    ascending,
     bits,
     convert,
     count_bits,
     filled,
     first,
+    lane_numbers,
     minimum,
     reinterpret,
     smallest,
@@ -26,6 +28,9 @@ from nearkin.kernels.vectors import (
 
 ROOM = 96
 """Places past `crowded`: for what one step adds before the pool is looked at, and for whole vectors."""
+
+FEW = 32
+"""As many keys as can be sorted in registers."""
 
 _PIVOTS = 16
 _RUN = 16
@@ -76,20 +81,30 @@ def prefetch_answer(job: Job, query: int) -> None:
 
 
 @inline
-def kth_bound(values: Floats, count: int, k: int) -> float:
-    """A value above at least k of the values: just over the least such among a sample, or infinity.
+def tops(keys: Any) -> Any:
+    """Floats that are not negative order as their top 32 bits do, and twice as many of those fit a vector."""
+    return convert(reinterpret(keys, np.int64) >> 32, np.int32)
 
-    Floats that are not negative order as their top 32 bits do, and twice as many of those fit a vector.
-    """
+
+@inline
+def just_over(top: int) -> float:
+    """Above every float with these top bits, by more than any rounding."""
+    return np.int64(minimum(top + 2, _INFINITE) << 32).view(np.float64)
+
+
+@inline
+def kth_bound(values: Floats, count: int, k: int) -> float:
+    """A value above at least k of the values: just over the least such among a sample, or infinity."""
     if count <= 2 * _PIVOTS:
         sample = where(first(count, _PIVOTS), load(values, max(count - _PIVOTS, 0), _PIVOTS), np.inf)
     else:
         sample = load_spaced(values, 0, count, _PIVOTS)
-    pivots, above = convert(reinterpret(sample, np.int64) >> 32, np.int32), filled(np.int32(0), _PIVOTS)
+    pivots = tops(sample)
+    above = others = filled(np.int32(0), _PIVOTS)
     for place in range(count):
-        above = where(pivots < np.float64(values[place]).view(np.int64) >> 32, above + 1, above)
-    least = smallest(where(above <= count - k, pivots, _INFINITE))
-    return np.int64(minimum(least + 2, _INFINITE) << 32).view(np.float64)
+        is_above = pivots < np.float64(values[place]).view(np.int64) >> 32
+        above, others = others, where(is_above, above + 1, above)  # Two chains, so neither waits.
+    return just_over(smallest(where(above + others <= count - k, pivots, _INFINITE)))
 
 
 @inline
@@ -125,6 +140,29 @@ def tighten(fold: Fold, pool: Pool, spare: Pool, count: int, k: int, limit: floa
 @inline
 def deliver(fold: Fold, pool: Pool, spare: Pool, count: int, job: Job, query: int) -> None:
     """Write a query's answer."""
+    k = job.rows.shape[1]
+    if k >= FEW or count > FEW or not _delivered_roughly(fold, pool, spare.rows, count, job, query):
+        _deliver_exactly(fold, pool, spare, count, job, query)
+
+
+@inline
+def _delivered_roughly(fold: Fold, pool: Pool, order: Array, count: int, job: Job, query: int) -> bool:
+    """Sort by the keys' top bits, with each one's place in the lowest five. Say if that left no near tie."""
+    tagged = tops(load(pool.keys, 0, FEW)) & -FEW | lane_numbers(FEW)
+    store(order, 0, ascending(where(first(count, FEW), tagged, _INFINITE)))
+    k, ceiling, is_clear = job.rows.shape[1], job.ceilings[query], True
+    for rank in range(minimum(k, count)):
+        place = np.uint32(order[rank] & FEW - 1)
+        distance = distance_of(fold, pool.keys[place])
+        job.distances[query, rank], job.rows[query, rank] = distance, pool.rows[place]
+        is_clear &= (order[rank + 1] - order[rank] >= 2 * FEW) & (distance <= ceiling)
+    for rank in range(count, k):
+        job.distances[query, rank], job.rows[query, rank] = np.inf, NOBODY
+    return is_clear
+
+
+@routine
+def _deliver_exactly(fold: Fold, pool: Pool, spare: Pool, count: int, job: Job, query: int) -> None:
     k = job.rows.shape[1]
     if count > max(_RUN, k + (k >> 3)):
         count = keep(pool, count, kth_bound(pool.keys, count, k))

@@ -13,7 +13,7 @@ from nearkin.kernels.memory import load, store
 from nearkin.kernels.points import Points, read_row
 from nearkin.kernels.pool import Job, Pool, crowded, deliver, first_limit, kth_bound, next_look
 from nearkin.kernels.screen_build import STRIP, Screen
-from nearkin.kernels.sights import aim, key_range, threshold
+from nearkin.kernels.sights import ROUNDING, aim, key_range, round_for, threshold
 from nearkin.kernels.tile import GROUP, LEAST, PAGE, SIGHT, score_page
 from nearkin.kernels.vectors import bits, convert, count_bits, filled, is_a, lowest_bit, maximum, minimum
 
@@ -22,6 +22,7 @@ _STATE = np.dtype(
         # A round visits the cells whose centres' keys are above `visited` and within its own reach.
         *[(name, np.float64) for name in ("limit", "visited")],
         *[(name, np.int64) for name in ("count", "look")],
+        *ROUNDING,
     ]
 )
 _PAGE_STRIPS = PAGE // STRIP
@@ -31,6 +32,8 @@ class Batch(NamedTuple):
     """A line for each query; its number in the batch is its slot."""
 
     queries: Floats
+    codes: Array
+    """Its words, and then its openings."""
     centre_keys: Floats
     floors: Floats
     states: Array
@@ -52,7 +55,15 @@ class Workspace(NamedTuple):
         """For `size` queries and `count` cells."""
         lines, pools = size + TOGETHER, Pool.allocate(k, size)
         keys, floors, states = np.empty((lines, count)), np.empty((lines, count)), np.empty(size, _STATE)
-        batch = Batch(np.zeros((lines, columns)), keys, floors, states, pools, np.empty_like(pools.keys))
+        batch = Batch(
+            np.zeros((lines, columns)),
+            np.empty((size, columns // 2 + 16), np.int32),
+            keys,
+            floors,
+            states,
+            pools,
+            np.empty_like(pools.keys),
+        )
         visitors, marks = np.empty((count, size + 1), np.int32), np.empty(PAGE // 64, np.int64)
         return cls(batch, visitors, aligned((GROUP,), SIGHT), Pool.allocate(k), marks)
 
@@ -74,6 +85,7 @@ def search(
         read_row(queries, order[slot], batch.queries[slot])
         state = batch.states[slot]
         state.limit, state.visited, state.count, state.look = first_limit(fold, job, order[slot]), -1.0, 0, k
+        state.cell = -1
     for slot in range(0, len(order), TOGETHER):
         measure_centres(fold, cells.columns, batch.queries[slot:], batch.centre_keys[slot:])
     for sight in space.sights:
@@ -133,13 +145,10 @@ def _gather_group(
         radius = length_of(fold, batch.centre_keys[slot, block.cell])
         gap = maximum(maximum(radius * (1 / SLACK) - block.outer, block.inner - radius * SLACK), 0.0)
         if maximum(key_of_length(fold, gap), batch.floors[slot, block.cell]) <= batch.states[slot].limit:
-            sight, centre, words = space.sights[size], cells.centres[block.cell], screen.codes.shape[1]
-            aim(fold, sight, batch.queries[slot], centre, radius, block, words)
-            sight.slot, sight.threshold, size = (
-                slot,
-                threshold(fold, sight, batch.states[slot].limit),
-                size + 1,
-            )
+            sight, state, codes = space.sights[size], batch.states[slot], batch.codes[slot]
+            round_for(fold, block, batch.queries[slot], cells.centres[block.cell], state, codes)
+            aim(fold, sight, state, codes, radius, block, screen.codes.shape[1])
+            sight.slot, sight.threshold, size = slot, threshold(fold, sight, state.limit), size + 1
     return waiting, size
 
 

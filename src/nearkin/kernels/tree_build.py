@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats
+from nearkin.arrays import Array, Floats, aligned, empty
 from nearkin.kernels.compiler import inline, kernel
 from nearkin.kernels.memory import append, load, load_spaced, store, store_bits, store_masked
-from nearkin.kernels.points import Points, read_row
+from nearkin.kernels.points import LANES, Points, read
 from nearkin.kernels.vectors import first, largest, minimum, smallest, total, where
 
 LEAF = 32
@@ -17,7 +17,7 @@ COPIES = -1
 
 NODE = np.dtype(
     [
-        # Rows above the cut along the axis go to child `left + 1`, and the rest to `left`, which is 0 in a leaf.
+        # Rows above the cut along the axis go to child `left + 1`, the rest to `left`. A leaf has left = 0.
         ("cut", np.float64),
         # Its rows are at the positions from `start` up to `stop`. `place` is where it stands among the boxes.
         *[(name, np.int32) for name in ("axis", "left", "start", "stop", "depth", "place")],
@@ -36,7 +36,12 @@ class Tree(NamedTuple):
     def allocate(cls, count: int, width: int, nodes: int) -> "Tree":
         """With the root holding every row."""
         lines = (count + LEAF) // 8 + 1 | 1  # Odd, so that columns do not compete for one cache set.
-        tree = cls(np.empty((width, 8 * lines)), np.empty(count + LEAF, np.int32), np.zeros(nodes, NODE))
+        tree = cls(
+            aligned((width, 8 * lines), np.float64),
+            aligned((count + LEAF,), np.int32),
+            aligned((nodes,), NODE),
+        )
+        tree.nodes.view(np.uint8)[:] = 0
         tree.columns[:, count:], tree.rows[count:], tree.nodes["stop"][0] = 0, 0, count
         return tree
 
@@ -51,16 +56,21 @@ class Spare(NamedTuple):
     @classmethod
     def allocate(cls, size: int) -> "Spare":
         sides, stack = np.empty(size // 8 + 4, np.uint8), np.empty(DEEPEST + 2, np.int64)
-        return cls(sides, np.empty(size + 16), np.empty(size + 16, np.int32), stack)
+        return cls(sides, empty((size + 16,), np.float64), np.empty(size + 16, np.int32), stack)
 
 
 @kernel
 def copy_columns(points: Points, tree: Tree, start: int, stop: int, buffer: Floats) -> None:
-    for row in range(start, stop):
-        read_row(points, row, buffer)
-        for column in range(points.width):
-            tree.columns[column, row] = buffer[column]
-        tree.rows[row] = row
+    """A few columns of a few rows at a time, since the cache follows only so many streams of writes."""
+    for first_row in range(start, stop, 256):
+        for column in range(0, points.width, LANES):
+            for row in range(first_row, min(first_row + 256, stop)):
+                store(buffer, 0, read(points, row, column))
+                for lane in range(LANES):
+                    if column + lane == points.width:
+                        break
+                    tree.columns[column + lane, row] = buffer[lane]
+                tree.rows[row] = row
 
 
 @kernel

@@ -18,14 +18,25 @@ from nearkin.kernels.pool import (
     Pool,
     deliver,
     first_limit,
+    just_over,
     kth_bound,
     lowest,
     next_look,
     prefetch_answer,
     tighten,
+    tops,
 )
 from nearkin.kernels.tree_build import DEEPEST, LEAF, Tree
-from nearkin.kernels.vectors import bits, count_bits, filled, lowest_bit, maximum, minimum, smallest
+from nearkin.kernels.vectors import (
+    ascending,
+    bits,
+    count_bits,
+    filled,
+    lowest_bit,
+    maximum,
+    minimum,
+    smallest,
+)
 
 TOGETHER = 16
 """Queries that take each step side by side, so that their waits overlap."""
@@ -94,9 +105,9 @@ def search(
     job: Job,
     budget: int,
     space: Workspace,
-) -> int:
-    """Answer requests until `budget` leaves are read, and return how many that was."""
-    k, size = job.rows.shape[1], len(space.homes)
+) -> tuple[int, int]:
+    """Answer requests until `budget` leaves are read. Returns how many were answered, and the leaves read."""
+    k, size, leaves = job.rows.shape[1], len(space.homes), 0
     for start in range(0, len(requests), size):
         group = requests[start : start + size]
         for request in requests[start + size : start + 2 * size]:
@@ -105,30 +116,33 @@ def search(
         _descend(tree.nodes, queries, group, space)
         for member in range(len(group)):
             nearby = _nearby_bound(
-                fold, tree, tree.nodes[space.homes[member]], space.queries[member], k, space.spare.keys
+                fold, tree, tree.nodes[space.homes[member]], space.queries[member], k, space.spare
             )
             space.limits[member] = minimum(nearby, first_limit(fold, job, group[member] & _QUERY))
         for member in range(len(group)):
             prefetch_answer(job, group[member] & _QUERY)
-            budget -= _gather(fold, tree, boxes, space, member, k)
+            leaves += _gather(fold, tree, boxes, space, member, k)
         for member in range(len(group)):
             pool = Pool(space.pools.keys[member], space.pools.rows[member])
             deliver(fold, pool, space.spare, space.counts[member], job, group[member] & _QUERY)
-        if budget < 0:
-            return start + len(group)
-    return len(requests)
+        if leaves > budget:
+            return start + len(group), leaves
+    return len(requests), leaves
 
 
 @inline
-def _nearby_bound(fold: Fold, tree: Tree, home: Any, query: Floats, k: int, keys: Floats) -> float:
+def _nearby_bound(fold: Fold, tree: Tree, home: Any, query: Floats, k: int, spare: Pool) -> float:
     """A first limit, from the rows stored around the query's leaf."""
     count, window = len(tree.rows) - LEAF, (2 * k + LEAF - 1) & -LEAF
     if window > count:
         return np.inf
     start = minimum(maximum((home.start + home.stop - window) >> 1, 0), count - window)
+    if window == LEAF:
+        store(spare.rows, 0, ascending(tops(_keys(fold, tree.columns, start, query))))
+        return just_over(spare.rows[k - 1])
     for place in range(0, window, LEAF):
-        store(keys, place, _keys(fold, tree.columns, start + place, query))
-    return kth_bound(keys, LEAF, k) if window == LEAF else kth_bound(keys, window, k)
+        store(spare.keys, place, _keys(fold, tree.columns, start + place, query))
+    return kth_bound(spare.keys, window, k)
 
 
 @inline
@@ -189,7 +203,7 @@ def _push_parts(
 ) -> int:
     """Stack the parts that are within the limit and, if there are several, put the nearest on top.
 
-    No row of a part has a smaller gap from the query than the part has in any column, so none has a smaller key.
+    In no column is a row nearer to the query than its part's box is, so no row has a smaller key.
     """
     bounds = filled(0.0, FAN)
     for column in range(len(boxes.lows[0])):

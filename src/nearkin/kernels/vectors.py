@@ -182,6 +182,26 @@ def add_in_order(_: Any, start: Any, vector: Any) -> Any:
 
 
 @primitive
+def ascending(_: Any, vector: Any) -> Any:
+    """The lanes of an integer vector in order, by a bitonic network."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        value, lanes = values[0], range(vector.lanes)
+        for level in range(vector.lanes.bit_length() - 1):
+            for pattern in [(2 << level) - 1, *(1 << lower for lower in reversed(range(level)))]:
+                partner = shuffle(builder, value, value, (lane ^ pattern for lane in lanes))
+                lesser, greater = (
+                    call(builder, name, value.type, value, partner) for name in ("llvm.smin", "llvm.smax")
+                )
+                value = shuffle(
+                    builder, lesser, greater, (lane + len(lanes) * (lane > lane ^ pattern) for lane in lanes)
+                )
+        return value
+
+    return vector(vector), generate
+
+
+@primitive
 def bits(_: Any, mask: Any) -> Any:
     """A mask as an integer, with lane 0 in the lowest bit."""
     return types.int64(mask), lambda _, builder, __, values: as_word(builder, values[0])

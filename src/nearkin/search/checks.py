@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats, Integers
+from nearkin.arrays import Array, Floats, Integers, empty
 from nearkin.search import threads
 from nearkin.search.neighbours import Rows
 
@@ -102,7 +102,7 @@ def checked_copy(table: Rows, name: str, allowed: Values, n_jobs: int | None, fi
 
     if 0 < table.size <= _TASK_VALUES:
         return checked(table.astype(storage_dtype(table.dtype), order="C"), first_row)
-    copy = np.empty(table.shape, storage_dtype(table.dtype))
+    copy = empty(table.shape, storage_dtype(table.dtype))
 
     def fill(span: slice) -> None:
         copy[span] = table[span]

@@ -165,7 +165,7 @@ class Index:
             )
             return self._complete(segments.nearest(queries, k, ceilings))
 
-        return in_blocks(search, table.shape[0], k, self._batch_size(k, table))
+        return in_blocks(search, table.shape[0], k, self._batch_size(k, table), self._plan.n_jobs)
 
     def query_rows(self, rows: Any, k: int = 1, *, include_self: bool = False) -> Neighbours:
         """Like `query` with no Q, for only the indexed rows with these numbers."""
@@ -246,7 +246,7 @@ class Index:
             ceilings = np.full(len(own), np.inf)
             return self._complete(self._nearest(segments, segments.rows(own), k, ceilings, own, include_self))
 
-        return in_blocks(search, len(numbers), k, self._batch_size(k, None))
+        return in_blocks(search, len(numbers), k, self._batch_size(k, None), self._plan.n_jobs)
 
     def _nearest(
         self,

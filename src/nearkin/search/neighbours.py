@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.arrays import NOBODY as NOBODY
-from nearkin.arrays import Flags, Floats, Integers
-from nearkin.search.threads import spans
+from nearkin.arrays import Flags, Floats, Integers, empty
+from nearkin.search import threads
 
 Rows = Any
 """A two-dimensional NumPy array, or a SciPy CSR array."""
@@ -25,7 +25,7 @@ class Neighbours(NamedTuple):
 
     @classmethod
     def allocate(cls, queries: int, k: int) -> "Neighbours":
-        return cls(np.empty((queries, k)), np.empty((queries, k), np.int64))
+        return cls(empty((queries, k), np.float64), empty((queries, k), np.int64))
 
     def take(self, places: Any) -> "Neighbours":
         return Neighbours(self.distances[places], self.rows[places])
@@ -33,6 +33,11 @@ class Neighbours(NamedTuple):
     def put(self, places: Any, found: "Neighbours") -> None:
         self.distances[places] = found.distances
         self.rows[places] = found.rows
+
+    def fill(self, found: "Neighbours", n_jobs: int | None) -> None:
+        """Copy on every thread: the first touch of new memory can cost a third as much as the search."""
+        lines = threads.spans(len(self.rows), 2**18 // self.rows.shape[1])
+        threads.run(lambda span: self.put(span, found.take(span)), lines, n_jobs)
 
     def without(self, unwanted: Flags) -> "Neighbours":
         """Empty some places, leaving the others where they are."""
@@ -59,13 +64,15 @@ class Searcher(ABC):
         """Build whatever a long run of queries would, and put it among the derived arrays."""
 
 
-def in_blocks(search: Callable[[slice], Neighbours], queries: int, k: int, size: int) -> Neighbours:
+def in_blocks(
+    search: Callable[[slice], Neighbours], queries: int, k: int, size: int, n_jobs: int | None
+) -> Neighbours:
     """Gather the answers to `size` queries at a time."""
     if 0 < queries <= size:
         return search(slice(0, queries))
     found = Neighbours.allocate(queries, k)
-    for span in spans(queries, size):
-        found.put(span, search(span))
+    for span in threads.spans(queries, size):
+        found.take(span).fill(search(span), n_jobs)
     return found
 
 
@@ -77,7 +84,7 @@ def widening(attempt: Callable[[Integers, int], Flags], queries: int, fetch: int
     waiting = np.arange(queries)
     while len(waiting):
         fetch = min(fetch, most)
-        blocks = spans(len(waiting), BLOCK_BYTES // (16 * fetch))
+        blocks = threads.spans(len(waiting), BLOCK_BYTES // (16 * fetch))
         settled = np.concatenate([attempt(waiting[span], fetch) for span in blocks])
         waiting = waiting[~settled & (fetch < most)]
         fetch *= 4

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from nearkin import __version__
 from nearkin.arrays import Array
 from nearkin.kernels.cache import cache_folder
 from nearkin.search.derived import Derived
 from nearkin.search.segments import MakeSearcher, Segment, Segments
+from nearkin.version import __version__
 
 if TYPE_CHECKING:
     from nearkin.store import Archive

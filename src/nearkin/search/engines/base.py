@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats
+from nearkin.arrays import Array, Floats, empty
 from nearkin.kernels.folds import FOLDS, Fold
 from nearkin.kernels.pool import Job
 from nearkin.search.norms import Norm
@@ -23,11 +23,8 @@ def fold_for(norm: Norm) -> Fold:
 
 
 def new_job(k: int, ceilings: Floats) -> Job:
-    return Job(
-        np.ascontiguousarray(ceilings, np.float64),
-        np.empty((len(ceilings), k)),
-        np.empty((len(ceilings), k), np.int64),
-    )
+    shape = len(ceilings), k
+    return Job(np.ascontiguousarray(ceilings, np.float64), empty(shape, np.float64), empty(shape, np.int64))
 
 
 def frozen(arrays: Arrays) -> Arrays:

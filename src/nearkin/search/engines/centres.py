@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nearkin.arrays import Floats
-from nearkin.kernels.cells import CELL_LANES, TOGETHER, Cells, Places, assign
+from nearkin.arrays import Floats, empty
+from nearkin.kernels.cells import CELL_LANES, MOST_CELLS, TOGETHER, Cells, Places, assign
 from nearkin.kernels.folds import SLACK, Fold, Mismatches, Squares
 from nearkin.kernels.points import Points, padded
 from nearkin.search import threads
@@ -19,7 +19,7 @@ _LARGEST_TASK = 2**28
 def place(fold: Fold, cells: Cells, points: Points, n_jobs: int | None) -> tuple[Places, Floats]:
     """Where each point belongs, and the cells' margins as [home, other]."""
     count, (cell_count, columns) = len(points.raw), cells.centres.shape
-    places = Places(np.empty(count, np.int32), np.empty(count), np.empty(count))
+    places = Places(*(empty((count,), dtype) for dtype in (np.int32, np.float64, np.float64)))
     margins = threads.PerThread(lambda: np.full((cell_count, cell_count), np.inf))
 
     def fill(span: slice) -> None:
@@ -30,6 +30,29 @@ def place(fold: Fold, cells: Cells, points: Points, n_jobs: int | None) -> tuple
     cost = (cell_count + 16) * (columns + 8)
     threads.run(fill, threads.shares(count, _SMALLEST_TASK // cost, _LARGEST_TASK // cost, n_jobs), n_jobs)
     return places, np.ascontiguousarray(np.min(margins.all(), axis=0).T)
+
+
+def cell_count(fold: Fold, points: Points) -> int:
+    """Every cell costs each query a little, and pays only as far as the rows form clusters."""
+    root = len(points.raw) ** 0.5
+    if root < 128:
+        return min(CELL_LANES, int(root))
+    values = _sample(points, 256)
+    middle = _means(values, _placed(fold, values[:1], values, 1))
+    from_middle, from_seeds = (
+        np.sort(_placed(fold, seeds, values[32:], 1).radii) for seeds in (middle, values[:32])
+    )
+    looseness = from_seeds[len(from_seeds) // 4] / (from_middle[len(from_middle) // 2] + 1e-150)
+    return int(np.clip(root * np.interp(looseness, [0.3, 0.6, 0.9], [0.4, 0.17, 0.05]), 16, MOST_CELLS))
+
+
+def _sample(points: Points, size: int) -> Floats:
+    """Rows spread by the golden ratio, which keeps in step with no pattern in their order."""
+    return points.part((np.arange(size) * 0.6180339887 % 1 * len(points.raw)).astype(np.int64)).values()
+
+
+def _placed(fold: Fold, centres: Floats, values: Floats, n_jobs: int | None) -> Places:
+    return place(fold, _cells_around(centres, values.shape[1]), Points.of(values), n_jobs)[0]
 
 
 def divide(fold: Fold, points: Points, wanted: int, n_jobs: int | None) -> tuple[Cells, Places]:
@@ -51,12 +74,10 @@ def _cells_around(centres: Floats, width: int) -> Cells:
 
 def _chosen_centres(fold: Fold, points: Points, wanted: int, n_jobs: int | None) -> Floats:
     """A short k-means on a sample, seeded in turns from the rows that earlier seeds serve worst."""
-    chosen = np.random.default_rng(0).integers(len(points.raw), size=max(_SAMPLE_PER_CELL * wanted, 256))
-    values = points.part(chosen).values()
-    sample, seeds = Points.of(values), np.arange(-(-wanted // 2))
+    values, seeds = _sample(points, max(_SAMPLE_PER_CELL * wanted, 256)), np.arange(-(-wanted // 2))
 
     def placed(centres: Floats) -> Places:
-        return place(fold, _cells_around(centres, points.width), sample, n_jobs)[0]
+        return _placed(fold, centres, values, n_jobs)
 
     places = placed(values[seeds])
     for share in (4, 16):

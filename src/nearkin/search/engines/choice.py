@@ -2,11 +2,14 @@
 
 import math
 
+import numpy as np
+
 from nearkin.arrays import Array, Floats
-from nearkin.kernels.cells import MOST_CELLS
 from nearkin.kernels.codes import MOST_COLUMNS
+from nearkin.kernels.folds import Fold
 from nearkin.kernels.points import Points
 from nearkin.search.derived import Derived
+from nearkin.search.engines import centres
 from nearkin.search.engines.base import fold_for
 from nearkin.search.engines.scan import ScanEngine
 from nearkin.search.engines.screen import ScreenEngine
@@ -23,15 +26,24 @@ _FEW_VALUES = 2**20
 """…and never less than scanning this many values."""
 _BATCH = 1000
 """A first call with this many queries is a job of known size; a smaller one may open a service."""
+_QUERIES_PER_CELL = 48
+"""It takes this many queries to repay measuring every row from one more centre."""
+_NARROW = 5
+_WIDE = 24
+"""The tree always wins up to the first of these widths, and never beyond the second."""
+_MOST_TREE_WORK = 2500
+"""Leaves read for each query of a trial, times the width squared: where the two engines were timed level."""
 
 
-def cell_count(rows: int, width: int, queries: float) -> int:
-    """How many cells a screen deserves for this many queries."""
-    return int(max(min(rows**0.5 / 2, queries / 48, MOST_CELLS), 1))
-
-
-def suits_tree(rows: int, width: int, queries: float) -> bool:
-    return width <= 5
+def suits_tree(points: Points, fold: Fold, plan: Plan) -> bool:
+    """It depends on how many directions the rows really vary in, so try a tree on a sample of them."""
+    count, width = len(points.raw), points.width
+    if not _NARROW < width <= _WIDE or count < 2048:
+        return width <= _WIDE
+    step = max(count >> 15, 8)
+    trial = TreeEngine.build(points.part(np.arange(0, count, step)), fold, plan)
+    leaves = trial.leaves_read(points.part(np.arange(32) * (count // step // 32) * step + 1), 10)
+    return leaves * width**2 <= _MOST_TREE_WORK * max(count / 500_000, 1) ** 0.5
 
 
 class Engines:
@@ -74,17 +86,15 @@ class Engines:
 
     def _build_for(self, queries: float) -> None:
         """An engine is built at most twice: for the first call, and for good if the calls keep coming."""
-        engine, job = self._plan.engine, (len(self._points.raw), self._points.width, queries)
+        engine, basis = self._plan.engine, (self._points, self._fold, self._plan)
         with self._building():
             if self._review_at == math.inf or engine == "scan" or self._points.width > MOST_COLUMNS:
                 self._review_at = math.inf
-            elif engine == "tree" or (engine == "auto" and suits_tree(*job)):
-                self._built = TreeEngine.build(self._points, self._fold, self._plan)
-                self._review_at = math.inf
+            elif engine == "tree" or (engine == "auto" and not self._built and suits_tree(*basis)):
+                self._built, self._review_at = TreeEngine.build(*basis), math.inf
             else:
-                cells = cell_count(*job)
-                self._built = ScreenEngine.build(self._points, self._fold, self._plan, cells)
-                is_enough = 2 * cells > cell_count(*job[:2], math.inf) and suits_tree(*job) == suits_tree(
-                    *job[:2], math.inf
-                )
-                self._review_at = math.inf if is_enough else 8 * queries if queries >= _BATCH else queries
+                deserved = centres.cell_count(self._fold, self._points)
+                affordable = int(min(max(queries / _QUERIES_PER_CELL, 1), deserved))
+                self._built = ScreenEngine.build(*basis, affordable)
+                patience = 8 if queries >= _BATCH else 1
+                self._review_at = math.inf if 2 * affordable > deserved else patience * queries

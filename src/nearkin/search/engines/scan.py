@@ -33,7 +33,7 @@ class ScanEngine:
 
             return merge_nearest(threads.run(among, row_spans, self._plan.n_jobs), k)
 
-        return in_blocks(search, len(queries), k, 16)
+        return in_blocks(search, len(queries), k, 16, self._plan.n_jobs)
 
     def _scan(self, points: Points, queries: Array, k: int, ceilings: Floats) -> Neighbours:
         job = new_job(k, ceilings)

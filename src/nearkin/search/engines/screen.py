@@ -22,7 +22,7 @@ from nearkin.search.plan import Plan
 
 _SAVED_AS = f"screen-{IN_USE.name}"
 """Each instruction set lays the codes out in its own way."""
-_BLOCK_BYTES = 2**18
+_BLOCK_BYTES = 2**19
 _PACKED_VALUES = 2**18
 _BATCH_BYTES = 2**23
 _LARGEST_BATCH = 1024
@@ -83,7 +83,7 @@ def _packed(fold: Fold, cells: Cells, points: Points, places: Places, n_jobs: in
     count, words = len(points.raw), -(-points.width // 4)
     rows = grouped(places.homes.astype(np.int64) << 22 | places.radii.view(np.int64) >> 41)
     blocks = np.empty(count // STRIP + len(cells.centres), BLOCK)
-    most = min(max(_BLOCK_BYTES // (4 * words), 1024), 4096) // STRIP * STRIP
+    most = min(max(_BLOCK_BYTES // (4 * words), 256), 4096) // STRIP * STRIP
     blocks = blocks[: screen_build.cut_blocks(rows, places.homes, places.radii, most, blocks)].copy()
     strips = int(blocks["strip"][-1] + -(-blocks["size"][-1] // STRIP))
     first_blocks = np.searchsorted(blocks["cell"], np.arange(len(cells.centres) + 1))

@@ -9,7 +9,8 @@ from nearkin.arrays import Array, Floats, Integers
 from nearkin.kernels import tree_build, tree_search
 from nearkin.kernels.boxes import Boxes, bound_boxes, bound_leaves, count_boxes, link_boxes
 from nearkin.kernels.folds import Fold
-from nearkin.kernels.points import Points, padded
+from nearkin.kernels.points import LANES, Points
+from nearkin.kernels.pool import Job
 from nearkin.kernels.tree_build import LEAF, Spare, Tree
 from nearkin.kernels.tree_search import Workspace
 from nearkin.search import progress, threads
@@ -49,11 +50,9 @@ class TreeEngine:
 
     def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
         job, points, n_jobs = new_job(k, ceilings), Points.of(queries), self._plan.n_jobs
-        budget = _TASK_VALUES // (LEAF * (points.width + 8))
 
         def search(requests: Integers) -> Integers:
-            arguments = self._fold, self._tree, self._boxes, points, requests, job, budget
-            return requests[with_space(tree_search.search, arguments, Workspace.allocate, k, points.width) :]
+            return requests[self._answer(points, requests, job)[0] :]
 
         count, smallest = len(queries), 4096 // (k + points.width)
         waiting = search(np.arange(count)) if count <= smallest else self._in_leaf_order(points)
@@ -62,6 +61,17 @@ class TreeEngine:
             waiting = np.concatenate(threads.run(search, [waiting[span] for span in spans], n_jobs))
             progress.report("Searching", count - len(waiting), count)
         return Neighbours(job.distances, job.rows)
+
+    def leaves_read(self, queries: Points, k: int) -> float:
+        """How many leaves it takes to answer one of these queries, on average."""
+        count = len(queries.raw)
+        answered, leaves = self._answer(queries, np.arange(count), new_job(k, np.full(count, np.inf)))
+        return leaves / answered
+
+    def _answer(self, queries: Points, requests: Integers, job: Job) -> tuple[int, int]:
+        budget = _TASK_VALUES // (LEAF * (queries.width + 8))
+        arguments = self._fold, self._tree, self._boxes, queries, requests, job, budget
+        return with_space(tree_search.search, arguments, Workspace.allocate, job.rows.shape[1], queries.width)
 
     def _in_leaf_order(self, queries: Points) -> Integers:
         """One query after another then finds its boxes and leaves in the cache."""
@@ -122,8 +132,7 @@ class _Grower:
         return int(self._tree.nodes["stop"][node] - self._tree.nodes["start"][node])
 
     def _copy(self, span: slice) -> None:
-        buffer = np.empty(padded(self._points.width))
-        tree_build.copy_columns(self._points, self._tree, span.start, span.stop, buffer)
+        tree_build.copy_columns(self._points, self._tree, span.start, span.stop, np.empty(LANES))
 
     def _grow(self, task: Sequence[int]) -> None:
         node, free, end = task
