@@ -8,7 +8,6 @@ Every contender gets the same parsed columns and the same splits.
 """
 
 import argparse
-import json
 import logging
 from pathlib import Path
 
@@ -92,7 +91,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, help="a folder with the public tables")
     parser.add_argument("--table", action="append", default=[], metavar="FILE:TARGET")
-    parser.add_argument("--peers", type=Path, help="a JSON file that keeps the peers' scores between runs")
     arguments = parser.parse_args()
     logging.getLogger("nearkin").setLevel(logging.ERROR)
 
@@ -101,16 +99,11 @@ def main() -> None:
     }
     if arguments.data:
         tables |= {name: (arguments.data / path, target) for name, (path, target) in PUBLIC_TABLES.items()}
-    known = json.loads(arguments.peers.read_text()) if arguments.peers and arguments.peers.exists() else {}
     print_header("Table", "Rows", "Score", "nearkin", "Boosting", "Tuned kNN")
     lines = []
     for name, (table, target) in (tables or bundled_tables()).items():
         result = evaluate(table, target)
-        if name not in known:
-            known[name] = peers_scores(result)
-            if arguments.peers:
-                arguments.peers.write_text(json.dumps(known))
-        lines.append(100 * np.array([result.score, *known[name]]))
+        lines.append(100 * np.array([result.score, *peers_scores(result)]))
         print_row(name, f"{result.rows:,}", result.score_name, *(f"{value:.1f}" for value in lines[-1]))
     print_row("**Mean**", "", "", *(f"**{value:.1f}**" for value in np.mean(lines, axis=0)))
     print(f"\nLeast lead over tuned kNN: {min(ours - knn for ours, _, knn in lines):+.1f} points")

@@ -210,14 +210,25 @@ def test_folds_too_small_for_a_score_are_scored_as_one():
 
 
 @pytest.mark.parametrize("split", [{}, {"folds": "loo"}])
-@pytest.mark.parametrize("classifies", [True, False])
-def test_shuffled_labels_stay_at_chance_among_many_noise_columns(split, classifies):
-    """Weights learned from the scored rows would reach about 90% here."""
+def test_shuffled_labels_stay_at_chance_among_many_noise_columns(split):
+    """Weights learned with the scored rows would reach 68% here."""
     random = np.random.default_rng(0)
-    y = random.permutation(np.arange(160) % 2) if classifies else random.normal(size=160)
-    result = nearkin.evaluate(table(random.normal(size=(160, 60)), y), column_weights="learn", **split)
-    assert result.score < (0.6 if classifies else 0.05)
+    y = random.permutation(np.arange(100) % 2)
+    result = nearkin.evaluate(table(random.normal(size=(100, 300)), y), k=7, column_weights="learn", **split)
+    assert result.score < 0.6
     assert "does not beat the baseline" in result.warnings[0]
+
+
+@pytest.mark.parametrize("split", [{"fold_column": "part"}, {"folds": "loo", "group": "part"}])
+@pytest.mark.parametrize("make", [classes, numbers])
+def test_a_folds_own_targets_have_no_part_in_its_predictions(split, make):
+    (X, y), part = make(), np.arange(90) % 3
+    shuffled = y.copy()
+    shuffled[part == 0] = np.random.default_rng(0).permutation(y[part == 0])
+    first, second = (nearkin.evaluate(table(X, each, part=part), **split).held_out for each in (y, shuffled))
+    own = part[first.rows] == 0
+    assert first.predicted[own].tolist() == second.predicted[own].tolist()
+    assert first.predicted[~own].tolist() != second.predicted[~own].tolist()
 
 
 @pytest.mark.parametrize("make", [classes, numbers])
