@@ -60,9 +60,11 @@ def computed(array: da.Array, client: Client) -> list[Future]:
 def delivered(result: da.Array, queries: Any, client: Client) -> Any:
     """Start the work. The result comes back if the queries were local, and otherwise stays on the cluster."""
     # A caller's compute() would optimise away the annotations that keep each search beside its shard.
+    result = client.persist(result, optimize_graph=False)
     if queries is None or dask.is_dask_collection(queries):
-        return client.persist(result, optimize_graph=False)
-    return result.compute(scheduler=client, optimize_graph=False)
+        return result
+    # Block by block, as compute() would first join them all on one worker.
+    return np.concatenate([block.result() for block in computed(result, client)])
 
 
 def _uploaded(array: Any, client: Client) -> da.Array:
