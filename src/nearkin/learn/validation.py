@@ -22,6 +22,9 @@ from nearkin.search.progress import track
 MOST_CURVE_ROWS = 50_000
 """Unless the values of k are named, the curve is drawn from a sample of this many of the scored rows."""
 
+_MOST_CURVE_NEIGHBOURS = 10**7
+"""Bounds the cost of widening the curve, since a flat one can keep peaking at its end by luck."""
+
 
 @dataclass(frozen=True)
 class Design:
@@ -90,9 +93,10 @@ class _Validator:
         curves, held_out = self._score(sample, choices, ks)
         if sample is not splits:
             held_out = self._score(splits, choices, [])[1]
+        room = min(room, _MOST_CURVE_NEIGHBOURS // min(_scored_rows(sample), MOST_CURVE_ROWS))
         while True:
             best = ks[first_best(self._settings.scorer.sign * curves.mean(axis=0))]
-            # The curve goes past its own peak, and past every k that was chosen.
+            # Where there is room, the curve goes past its own peak and every k that was chosen.
             if named or not (wider := wider_ks(ks, max(best, *(choice.k for choice in choices)), room)):
                 return Validation(choices, ks, curves, _scored_rows(sample), best, held_out)
             ks, curves = ks + wider, np.hstack([curves, self._score(sample, choices, wider)[0]])
