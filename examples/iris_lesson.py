@@ -1,4 +1,4 @@
-"""k-nearest neighbours on Iris, from scratch and with nearkin. Run it with `python examples/iris_lesson.py`."""
+"""k-nearest neighbours on Iris, from scratch and with nearkin. Run `python examples/iris_lesson.py`."""
 
 import csv
 import math
