@@ -12,7 +12,15 @@ EXACTNESS = Path(__file__).parents[1] / "search" / "test_exact.py"
 
 @pytest.mark.parametrize("name", [name for name in available() if name != IN_USE.name])
 def test_each_instruction_set_is_exact(name):
-    command = [sys.executable, "-m", "pytest", "-q", EXACTNESS, "-k", "screen or (tree and euclidean)"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        EXACTNESS,
+        "-k",
+        "screen or (tree and euclidean) or (sparse and cosine)",
+    ]
     run = subprocess.run(
         command, env=os.environ | {"NEARKIN_INSTRUCTIONS": name}, capture_output=True, text=True
     )

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from nearkin import Index
+from nearkin.search.engines.sparse import SparseEngine
 from tests.search import oracle
 
 ENGINES = ["numpy", "scan", "tree", "screen"]
@@ -67,11 +68,13 @@ def test_euclidean_radius(engine, kind):
         oracle.assert_within(index.query_radius(Q, radius), table, radius)
 
 
-@pytest.mark.parametrize("engine", ["numpy", "scan"])
+@pytest.mark.parametrize("way", ["numpy", "by row", "by column"])
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "manhattan", "cosine"])
 @pytest.mark.parametrize("kind", ["gaussian", "ties", "offset", "long tails", "huge", "mixed scales"])
-def test_sparse_rows(engine, metric, kind):
-    X, Q = oracle.make(kind, 4, 301, 23, 90)
+def test_sparse_rows(way, metric, kind, monkeypatch):
+    monkeypatch.setattr(SparseEngine, "_one_pass_pays", lambda *_: way == "by row")
+    engine = "numpy" if way == "numpy" else "scan"
+    X, Q = oracle.make(kind, 4, 301, 75, 90)
     random = np.random.default_rng(4)
     X, Q = (points * (random.random(points.shape) < 0.04) for points in (X, Q))
     table, index = oracle.all_distances(X, Q, metric), Index(sparse.csc_array(X), metric, engine=engine)

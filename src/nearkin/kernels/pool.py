@@ -63,6 +63,12 @@ def crowded(k: int) -> int:
 
 
 @inline
+def is_stuck(count: int, k: int) -> bool:
+    """Whether a pool that has just been cut back is still too near crowded."""
+    return count > crowded(k) - (k >> 1) - 16
+
+
+@inline
 def next_look(count: int, k: int) -> int:
     """The count at which tightening again is worth its cost."""
     return minimum(count + 4 + (count >> 1), crowded(k))
@@ -129,7 +135,7 @@ def tighten(fold: Fold, pool: Pool, spare: Pool, count: int, k: int, limit: floa
     """Lower the limit and drop what lies beyond it. The pool is then well short of crowded."""
     limit = minimum(limit, kth_bound(pool.keys, count, k))
     count = keep(pool, count, limit)
-    if count > crowded(k) - (k >> 1) - 16:  # Ties, which only the row numbers can settle.
+    if is_stuck(count, k):  # Ties, which only the row numbers can settle.
         ordered = _sorted(fold, pool, spare, count)
         for place in range(k):
             pool.keys[place], pool.rows[place] = key_of(fold, ordered.keys[place]), ordered.rows[place]

@@ -11,7 +11,7 @@ from nearkin.kernels.compiler import inline, search_kernel
 from nearkin.kernels.folds import SLACK, Fold, Mismatches, key_of_length, length_of
 from nearkin.kernels.memory import load, store
 from nearkin.kernels.points import Points, read_row
-from nearkin.kernels.pool import Job, Pool, crowded, deliver, first_limit, kth_bound, next_look
+from nearkin.kernels.pool import Job, Pool, crowded, deliver, first_limit, is_stuck, kth_bound, next_look
 from nearkin.kernels.screen_build import STRIP, Screen
 from nearkin.kernels.sights import ROUNDING, aim, key_range, round_for, threshold
 from nearkin.kernels.tile import GROUP, LEAST, PAGE, SIGHT, score_page
@@ -208,7 +208,7 @@ def _collect(fold: Fold, points: Points, space: Workspace, sight: Any, rows: Arr
             count += low <= limit
         if count >= (state.look if word + 1 == words else crowded(k)):
             count, limit = narrow(pool, highs, count, k, limit)
-            if is_a(fold, Mismatches) or count > crowded(k) - (k >> 1) - 16:
+            if is_a(fold, Mismatches) or is_stuck(count, k):
                 count, limit = settle(
                     fold, points, batch.queries[slot], pool, highs, space.spare, count, k, limit
                 )

@@ -26,9 +26,8 @@ class AngleSearch(Searcher):
         self._zero_rows, self._other_rows = np.flatnonzero(lengths == 0), np.flatnonzero(lengths)
         lengths = lengths[self._other_rows]
         if is_sparse(points):
-            self._inner = NormedSearch(
-                _divided(points[self._other_rows], lengths), HALF_SQUARED_EUCLIDEAN, plan, derived
-            )
+            units = _divided(points[self._other_rows] if len(self._zero_rows) else points, lengths)
+            self._inner = NormedSearch(units, HALF_SQUARED_EUCLIDEAN, plan, derived)
         else:
             kept = (
                 derived.array("non-zero", lambda: points[self._other_rows])
@@ -62,8 +61,7 @@ class AngleSearch(Searcher):
 
     def _lengths(self, rows: Rows) -> Floats:
         if is_sparse(rows):
-            owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-            return np.sqrt(np.bincount(owners, np.square(rows.data), rows.shape[0]))
+            return np.sqrt(formulas.sparse_sums(np.square(rows.data), rows.indptr))
         measure = formulas.lengths
         if rows.size > _FEW_VALUES and kernels_pay(
             self._plan.engine, "squares", numpy_seconds(0, *rows.shape)

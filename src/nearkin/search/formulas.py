@@ -118,6 +118,12 @@ def row_sums(rows: Floats) -> Floats:
     return np.cumsum(rows, axis=1)[:, -1]
 
 
+def sparse_sums(values: Floats, starts: Array) -> Floats:
+    """The same for rows stored end to end."""
+    owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    return np.bincount(owners, values, len(starts) - 1).astype(np.float64, copy=False)
+
+
 def lengths(rows: Array) -> Floats:
     return np.sqrt(row_sums(np.square(rows, dtype=np.float64)))
 

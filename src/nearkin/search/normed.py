@@ -17,7 +17,7 @@ from nearkin.search.warmup import kernels_pay, numpy_seconds
 
 if TYPE_CHECKING:
     from nearkin.search.engines.choice import Engines
-    from nearkin.search.engines.postings import PostingsEngine
+    from nearkin.search.engines.sparse import SparseEngine
 
 _LONG_RUN = 1000
 """Queries that a prepared index expects."""
@@ -34,7 +34,7 @@ class NormedSearch(Searcher):
         self._plan = plan
         self._derived = derived
         self._divisors = divisors
-        self._compiled: Engines | PostingsEngine | None = None
+        self._compiled: Engines | SparseEngine | None = None
 
     def nearest(self, queries: Rows, k: int, ceilings: Floats) -> Neighbours:
         return (self._compiled_for(len(ceilings)) or self._by_numpy).nearest(queries, k, ceilings)
@@ -43,12 +43,12 @@ class NormedSearch(Searcher):
         if compiled := self._compiled_for(_LONG_RUN):
             compiled.prepare()
 
-    def _compiled_for(self, queries: int) -> "Engines | PostingsEngine | None":
+    def _compiled_for(self, queries: int) -> "Engines | SparseEngine | None":
         if self._compiled is None and self._kernels_pay(queries):
             if is_sparse(self._rows):
-                from nearkin.search.engines.postings import PostingsEngine
+                from nearkin.search.engines.sparse import SparseEngine
 
-                self._compiled = PostingsEngine(self._rows, self._norm, self._plan, self._derived)
+                self._compiled = SparseEngine(self._rows, self._norm, self._plan, self._derived)
             else:
                 from nearkin.search.engines.choice import Engines
 
@@ -56,7 +56,7 @@ class NormedSearch(Searcher):
         return self._compiled
 
     def _kernels_pay(self, queries: int) -> bool:
-        family = "postings" if is_sparse(self._rows) else self._norm.fold
+        family = "sparsetask" if is_sparse(self._rows) else self._norm.fold
         return kernels_pay(self._plan.engine, family, numpy_seconds(queries, *self._rows.shape))
 
     @cached_property
