@@ -41,7 +41,8 @@ class Timing(NamedTuple):
 
 def ours(metric: str, engine: str, all_rows: bool) -> Contender:
     def nearest(index: nearkin.Index, Q: Any, k: int) -> Any:
-        return index.query(k=k, include_self=True) if all_rows else index.query(Q, k)
+        """Among all rows, the peers' k neighbours include the row itself."""
+        return index.query(k=k - 1) if all_rows else index.query(Q, k)
 
     return Contender(
         partial(nearkin.Index, metric=metric, engine=engine), nearest, nearkin.Index.query_radius

@@ -111,6 +111,8 @@ SUITES = {
         W("blobs", 150, 4, 1_000, dtype="float64"),
         W("blobs", 2_000, 30, 1_000, dtype="float64"),
         W("uniform", 10_000, 2, 10_000),
+        W("blobs", 10_000, 30, 2_000),
+        W("gaussian", 10_000, 100, 2_000),
         W("uniform", 100_000, 2, 1_000_000),
         W("uniform", 10_000_000, 3, 1_000_000),
         W("uniform", 100_000, 6, 20_000, dtype="float64"),

@@ -106,7 +106,7 @@ def test_working_memory_does_not_grow_with_the_queries(width):
     result = index.query(X, 10)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak - result.distances.nbytes - result.rows.nbytes < 100e6
+    assert peak - result.distances.nbytes - result.rows.nbytes < 160e6
 
 
 def test_workers_of_other_libraries_limit_the_threads(monkeypatch):

@@ -206,13 +206,21 @@ def _merge_runs(source: Pool, target: Pool, count: int) -> Pool:
     while run < count:
         for start in range(0, count, 2 * run):
             middle, stop = min(start + run, count), min(start + 2 * run, count)
-            left, right = start, middle
-            for place in range(start, stop):
-                a, b = source.keys[left], source.keys[right]
-                earlier = (a < b) | ((a == b) & (source.rows[left] < source.rows[right]))
-                from_left = (right >= stop) | ((left < middle) & earlier)
-                taken = where(from_left, left, right)
-                target.keys[place], target.rows[place] = source.keys[taken], source.rows[taken]
-                left, right = left + from_left, right + (1 - from_left)
+            left, right, place = start, middle, start
+            while (left < middle) & (right < stop):
+                # As integers, distances keep their order, and a lower row can tip a tie with no branch.
+                a, b = (
+                    np.float64(source.keys[left]).view(np.int64),
+                    np.float64(source.keys[right]).view(np.int64),
+                )
+                a_row, b_row = np.int64(source.rows[left]), np.int64(source.rows[right])
+                from_left = int(a - b + ((a_row - b_row) >> 63)) >> 63
+                target.keys[place] = minimum(source.keys[left], source.keys[right])
+                target.rows[place] = b_row + ((a_row - b_row) & from_left)
+                left, right, place = left - from_left, right + 1 + from_left, place + 1
+            rest = left if left < middle else right
+            for offset in range(stop - place):
+                target.keys[place + offset] = source.keys[rest + offset]
+                target.rows[place + offset] = source.rows[rest + offset]
         source, target, run = target, source, 2 * run
     return source

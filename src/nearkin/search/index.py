@@ -14,6 +14,8 @@ from nearkin.search import checks, metrics, own_rows, saving
 from nearkin.search.derived import Derived
 from nearkin.search.disk import SMALLEST_BUDGET, DiskRows, DiskSearch, NpyRows, RowSource
 from nearkin.search.neighbours import BLOCK_BYTES, NOBODY, Neighbours, Rows, Searcher, in_blocks
+from nearkin.search.normed import LONG_RUN
+from nearkin.search.norms import Norm
 from nearkin.search.plan import Plan
 from nearkin.search.radius import within
 from nearkin.search.ragged import Ragged
@@ -165,7 +167,8 @@ class Index:
             )
             return self._complete(segments.nearest(queries, k, ceilings))
 
-        return in_blocks(search, table.shape[0], k, self._batch_size(k, table), self._plan.n_jobs)
+        count = table.shape[0]
+        return in_blocks(search, count, k, self._block_size(segments, count, k, table), self._plan.n_jobs)
 
     def query_rows(self, rows: Any, k: int = 1, *, include_self: bool = False) -> Neighbours:
         """Like `query` with no Q, for only the indexed rows with these numbers."""
@@ -190,7 +193,12 @@ class Index:
 
         search = partial(self._nearest, segments, include_self=include_self)
         radii = checks.as_radii(radius, len(numbers))
-        return within(search, queries, radii, len(segments) - excluded, self._batch_size(1, table))
+        if not len(segments):
+            raise ValueError("The index has no rows left to search.")
+        if len(radii) >= LONG_RUN:  # It starts with a few queries, which would get an engine built for few.
+            segments.prepare()
+        size = self._block_size(segments, checks.MOST_ROWS, 1, table)
+        return within(search, queries, radii, len(segments) - excluded, size)
 
     def add(self, X: Any) -> Integers:
         """Add rows, and return their numbers. A number is never used twice."""
@@ -246,7 +254,8 @@ class Index:
             ceilings = np.full(len(own), np.inf)
             return self._complete(self._nearest(segments, segments.rows(own), k, ceilings, own, include_self))
 
-        return in_blocks(search, len(numbers), k, self._batch_size(k, None), self._plan.n_jobs)
+        size = self._block_size(segments, len(numbers), k, None)
+        return in_blocks(search, len(numbers), k, size, self._plan.n_jobs)
 
     def _nearest(
         self,
@@ -275,11 +284,19 @@ class Index:
             )
         return found
 
-    def _batch_size(self, k: int, table: Rows | None) -> int:
-        width = self.width
+    def _block_size(self, segments: Segments, queries: int, k: int, table: Rows | None) -> int:
+        """How many queries to take at a time, so that working memory stays bounded."""
+        width = self._recipe.width
         if self._recipe.sparse and not isinstance(table, np.ndarray):
-            table = self._segments.parts[0].rows if table is None else table
+            table = segments.parts[0].rows if table is None else table
             width = 2 * table.nnz // max(table.shape[0], 1)
+        # Where an engine's one answer is the result itself, only the queries take working memory.
+        if (
+            queries * (k + 8 * width + 64) <= 4 * self._batch_bytes
+            and isinstance(self._metric, Norm)
+            and segments.are_plain
+        ):
+            return max(queries, 1)
         return max(self._batch_bytes // (16 * k + 8 * width + 32), 1)
 
     def _table(self, data: Any, name: str) -> Rows:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nearkin.search.engines.choice import Engines
     from nearkin.search.engines.sparse import SparseEngine
 
-_LONG_RUN = 1000
+LONG_RUN = 1000
 """Queries that a prepared index expects."""
 
 
@@ -40,7 +40,7 @@ class NormedSearch(Searcher):
         return (self._compiled_for(len(ceilings)) or self._by_numpy).nearest(queries, k, ceilings)
 
     def prepare(self) -> None:
-        if compiled := self._compiled_for(_LONG_RUN):
+        if compiled := self._compiled_for(LONG_RUN):
             compiled.prepare()
 
     def _compiled_for(self, queries: int) -> "Engines | SparseEngine | None":

@@ -38,6 +38,7 @@ def save(path: str | os.PathLike[str], recipe: Recipe, segments: Segments) -> No
         name: np.asarray(value, np.float64) for name, value in recipe.parameters.items() if value is not None
     }
     arrays = _prefixed("parameters/", given)
+    segments.prepare()
     for number, segment in enumerate(segments.parts):
         arrays |= _prefixed(f"segments/{number}/", _segment_arrays(segment, recipe.sparse))
     metadata = {"metric": recipe.metric, "width": recipe.width, "sparse": recipe.sparse}
@@ -54,7 +55,6 @@ def _segment_arrays(segment: Segment, sparse: bool) -> dict[str, Array]:
     else:
         arrays["numbers"] = segment.numbers
     arrays["removed"] = np.flatnonzero(segment.is_removed())
-    segment.searcher.prepare()
     return arrays | _prefixed(_derived_prefix(), segment.derived)
 
 

@@ -67,7 +67,8 @@ class Segment:
         else:
             positions = np.searchsorted(self.numbers[:-1], numbers)
             here = self.numbers[positions] == numbers
-        here &= ~self.is_removed(positions)
+        if self.removed:
+            here &= ~self.is_removed(positions)
         return here, positions[here]
 
     def nearest(self, queries: Rows, k: int, ceilings: Floats) -> Neighbours:
@@ -103,13 +104,23 @@ class Segments:
     def _count(self) -> int:
         return sum(map(len, self.parts))
 
+    @cached_property
+    def are_plain(self) -> bool:
+        """Whether one searcher's answers need no sifting, merging or renumbering."""
+        first, *others = self.parts
+        return not others and isinstance(first.numbers, range) and not first.removed and first.in_memory
+
+    def prepare(self) -> None:
+        for part in self.parts:
+            part.searcher.prepare()
+
     def numbers(self) -> range | Integers:
         return _joined_numbers([part.live_numbers() for part in self.parts])
 
     def rows(self, numbers: Integers) -> Rows:
         located = self._locate(numbers)
         rows = stacked(
-            [part.rows[positions] for part, (_, positions) in zip(self.parts, located, strict=True)]
+            [_taken(part.rows, positions) for part, (_, positions) in zip(self.parts, located, strict=True)]
         )
         if len(located) == 1:
             return rows
@@ -166,6 +177,11 @@ class Segments:
 
 def _worth_joining(earlier: int, later: int, width: int) -> bool:
     return earlier < _GROWTH * later or earlier * min(width, 256) < _TINY_VALUES
+
+
+def _taken(rows: Rows, positions: Integers) -> Rows:
+    """For narrow rows, `take` is several times quicker than indexing."""
+    return rows.take(positions, axis=0) if isinstance(rows, np.ndarray) else rows[positions]
 
 
 def stacked(tables: Sequence[Rows]) -> Rows:

@@ -23,8 +23,8 @@ def fold_for(norm: Norm) -> Fold:
 
 
 def new_job(k: int, ceilings: Floats) -> Job:
-    shape = len(ceilings), k
-    return Job(np.ascontiguousarray(ceilings, np.float64), empty(shape, np.float64), empty(shape, np.int64))
+    both = empty((2, len(ceilings), k), np.float64)  # As one block, they reach a huge page's size sooner.
+    return Job(np.ascontiguousarray(ceilings, np.float64), both[0], both[1].view(np.int64))
 
 
 def frozen(arrays: Arrays) -> Arrays:

@@ -54,16 +54,24 @@ class ScreenEngine:
     def nearest(self, queries: Array, k: int, ceilings: Floats) -> Neighbours:
         job, points = new_job(k, ceilings), Points.of(queries)
 
-        def search(order: Array) -> None:
-            arguments = self._fold, self._cells, self._screen, self._points, points, order, job
-            with_space(
-                screen_search.search, arguments, Workspace.allocate, len(order), k, *self._cells.centres.shape
-            )
-
+        arguments, shape = (
+            (self._fold, self._cells, self._screen, self._points, points),
+            self._cells.centres.shape,
+        )
         if len(queries) <= GROUP:
-            search(np.arange(len(queries), dtype=np.int32))
+            order = np.arange(len(queries), dtype=np.int32)
+            with_space(
+                screen_search.search, (*arguments, order, job), Workspace.allocate, len(order), k, *shape
+            )
         else:
-            threads.run(search, self._batches(points, k), self._plan.n_jobs, "Searching")
+            batches = self._batches(points, k)
+            # Fresh pages for every batch can cost as much as the search, as they do on Dask's workers.
+            spaces = threads.PerThread(lambda: Workspace.allocate(max(map(len, batches)), k, *shape))
+
+            def search(order: Array) -> None:
+                screen_search.search(*arguments, order, job, spaces.get())
+
+            threads.run(search, batches, self._plan.n_jobs, "Searching")
         return Neighbours(job.distances, job.rows)
 
     def _batches(self, queries: Points, k: int) -> list[Array]:
