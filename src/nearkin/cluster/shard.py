@@ -57,7 +57,8 @@ def merge(*answers: Array, k: int) -> Array:
 
 def without_own_rows(answer: Array, own_rows: Array, k: int) -> Array:
     """Each query's k nearest other rows, from its k + 1 nearest."""
-    kept = excluding(Neighbours(_columns(answer), answer["row"]), own_rows.ravel())[0]
+    # `excluding` works in place, and Dask may still need its inputs.
+    kept = excluding(Neighbours(_columns(answer).copy(), answer["row"].copy()), own_rows.ravel())[0]
     return np.take_along_axis(answer, kept.astype(np.intp), axis=1)
 
 
