@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 LONG_RUN = 1000
 """Queries that a prepared index expects."""
+_CALLS_TO_COME = 5
+"""Rows that are searched a second time are likely to be searched again, so such a job counts this often."""
 
 
 class NormedSearch(Searcher):
@@ -34,6 +36,7 @@ class NormedSearch(Searcher):
         self._plan = plan
         self._derived = derived
         self._divisors = divisors
+        self._expected_calls = 1
         self._compiled: Engines | SparseEngine | None = None
 
     def nearest(self, queries: Rows, k: int, ceilings: Floats) -> Neighbours:
@@ -57,7 +60,9 @@ class NormedSearch(Searcher):
 
     def _kernels_pay(self, queries: int) -> bool:
         family = "sparsetask" if is_sparse(self._rows) else self._norm.fold
-        return kernels_pay(self._plan.engine, family, numpy_seconds(queries, *self._rows.shape))
+        seconds = self._expected_calls * numpy_seconds(queries, *self._rows.shape)
+        self._expected_calls = _CALLS_TO_COME
+        return kernels_pay(self._plan.engine, family, seconds)
 
     @cached_property
     def _by_numpy(self) -> PairwiseSearch:
