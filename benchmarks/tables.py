@@ -83,6 +83,13 @@ def reading(folder: Path) -> None:
         compare(f"against pandas' {engine} engine", ours, partial(theirs, engine))
 
 
+def wide(folder: Path) -> None:
+    values = np.random.default_rng(0).normal(size=(100, 20_000)).round(4)
+    pd.DataFrame(values).add_prefix("gene").to_csv(path := folder / "wide.csv", index=False)
+    print_header("Read and type", "nearkin", "pandas", "Ratio")
+    compare("100 rows of 20,000 columns", partial(read_dataset, path), partial(pd.read_csv, path))
+
+
 def frames(_: Path) -> None:
     def ours(train: pd.DataFrame, new: pd.DataFrame) -> None:
         nearkin.fit(train, **SAME_MODEL).predict_table(new)
@@ -131,7 +138,7 @@ def memory(folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (reading, frames, processes, memory)}
+    parts = {part.__name__: part for part in (reading, wide, frames, processes, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="run just one part")
     only = parser.parse_args().only

@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import signal
 import subprocess
 import sys
 from functools import partial
@@ -35,8 +36,25 @@ def answers(command, capsys):
 def test_fit_explains_itself_on_standard_error(capsys):
     assert run(["fit", str(IRIS), "-o", "m", "--target", "PETAL_WIDTH", "--ignore", "1", "--k", "3"]) == 0
     out, err = capsys.readouterr()
-    assert out == "Saved m: regression of 'petal_width' from 150 rows and 3 columns, k = 3\n"
+    saved, importance = out.split("\n\n")
+    assert saved == "Saved m: regression of 'petal_width' from 150 rows and 3 columns, k = 3"
+    assert importance.split()[:3] == ["column", "importance", "petal_length"]
     assert "Categories: 'species'\nSet aside as asked: 'sepal_length'" in err
+
+
+def test_fit_prints_the_weights_that_it_learned(capsys):
+    assert run(["fit", str(IRIS), "-o", "m", "--column-weights", "learn"]) == 0
+    name, share = next(iter(nearkin.load("m").importance.items()))
+    assert name.startswith("petal")
+    assert capsys.readouterr().out.splitlines()[3].split() == [name, f"{share:.1%}"]
+
+
+def test_a_repeated_option_adds_to_the_first(capsys):
+    assert run(["fit", str(IRIS), "-o", "m", "--ignore", "1,2", "--ignore", "petal_width", "--k", "3"]) == 0
+    assert "Numbers: 'petal_length'\n" in capsys.readouterr().err
+    marked = answers("predict iris.model --values 5.1,77,88,0.2 --missing 77 --missing 88 -o -", capsys)
+    empty = answers("predict iris.model --values 5.1,,,0.2", capsys)
+    assert (marked[0]["probability"], marked[0]["far_from_training"]) == (empty[0]["probability"], "false")
 
 
 def test_predict_writes_the_rows_as_typed_and_then_the_answers(capsys):
@@ -109,6 +127,8 @@ def test_a_folder_of_parquet_files_is_answered_in_each_format(name, read):
         ("fit absent.csv -o m", "absent.csv: No such file"),
         ("fit new.csv -o absent/m", "there is no folder absent"),
         ("fit new.csv -o m --scale big", "Unknown scale 'big'"),
+        ("fit new.csv -o m --metric big", "Unknown metric 'big'"),
+        ("fit new.csv -o -", "Cannot write this to standard output"),
         ("fit new.csv -o m --encoding big", "Unknown encoding 'big'"),
         ("fit iris.model -o m", "is a saved model or index"),
         ("predict iris.model new.csv -o ./new.csv", "would change the input new.csv"),
@@ -163,11 +183,37 @@ def test_a_file_on_standard_input_is_not_overwritten():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-def test_a_run_that_is_told_to_stop_leaves_no_file():
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_run_that_is_told_to_stop_leaves_no_file(number, status, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(Path.cwd()))
     command = [sys.executable, "-m", "nearkin", "predict", "iris.model", "-", "-o", "out.csv"]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         # More than a pipe holds, so the write returns only once the run is reading.
         process.stdin.write(b"5.1,3.5,1.4,0.2\n" * 100_000)
-        process.terminate()
-        assert process.wait() == 143
+        process.send_signal(number)
+        assert process.wait() == status
     assert sorted(path.name for path in Path().iterdir()) == ["iris.model", "new.csv"]
+
+
+STOPPED_BESIDE_A_BUSY_THREAD = """
+import signal, threading
+from nearkin import cli
+from nearkin.cli import app
+
+def run(_):
+    threading.Thread(target=threading.Event().wait).start()
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except BaseException as error:
+        raise SystemError("as compiled code reports an interruption") from error
+
+app.run = run
+cli.main()
+"""
+
+
+def test_ctrl_c_waits_for_no_other_thread_and_shows_no_traceback():
+    done = subprocess.run(
+        [sys.executable, "-c", STOPPED_BESIDE_A_BUSY_THREAD], capture_output=True, timeout=60
+    )
+    assert (done.returncode, done.stderr) == (130, b"")

@@ -50,5 +50,5 @@ def test_the_last_fraction_never_parts_equal_values():
 
 
 def test_too_many_folds_are_refused():
-    with pytest.raises(ValueError, match="Cannot cut 2 groups into 3"):
+    with pytest.raises(ValueError, match="Too few groups to cut into 3"):
         folds.grouped(np.array([0, 0, 1, 1]), 3, np.random.default_rng(0))

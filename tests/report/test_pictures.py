@@ -24,7 +24,7 @@ def words(ax):
     return " ".join(" ".join(text.get_text() for text in ax.texts).split())
 
 
-def test_the_curve_holds_the_scores_and_marks_the_chosen_k(evaluated, ax):
+def test_the_curve_holds_the_scores_and_marks_the_best_k(evaluated, ax):
     result = evaluated(["a", "b"])
     curve, _, mark = report.plot_scores(result, ax).lines
     assert dict(zip(*curve.get_data(), strict=True)) == result.by_k
@@ -128,7 +128,9 @@ def test_labels_are_drawn_as_written_and_no_style_is_left_behind(marked_up, tmp_
     assert dict(matplotlib.rcParams) == before
     ElementTree.parse(tmp_path / "sheet.svg")
     drawing = (tmp_path / "sheet.svg").read_text(encoding="utf-8")
-    assert all(text in drawing for text in ("$5 to $10", "Crème brûlée", "k = 1", "(chosen)", "k = 75"))
+    assert all(
+        text in drawing for text in ("$5 to $10", "Crème brûlée", "k = 1", "(best)", "best k = ", "k = 75")
+    )
     assert "<script>" not in drawing
 
 

@@ -48,6 +48,7 @@ def target(cells, **options):
         ("x", list(range(1, COUNT + 1)), Kind.IDENTIFIER),
         ("customer_id", [997 * i % 1009 for i in range(COUNT)], Kind.IDENTIFIER),
         ("Sample Number", list(range(1, 21)), Kind.IDENTIFIER),
+        ("CustomerNumber", [997 * i % 1009 for i in range(COUNT)], Kind.IDENTIFIER),
         ("floor number", [3, 1, 4, 2], Kind.NUMBER),
         ("store_id", [11, 25, 31], Kind.CATEGORY),
         ("year", list(range(1950, 1950 + COUNT)), Kind.NUMBER),

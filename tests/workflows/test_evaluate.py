@@ -304,7 +304,7 @@ def test_many_classes_print_only_the_weakest():
     [
         ({"folds": 1}, "from 2 up, or loo, not 1"),
         ({"folds": 2.5}, "from 2 up, or loo, not 2.5"),
-        ({"folds": 91}, "Cannot cut 90 rows into 91"),
+        ({"folds": 91}, "Too few rows to cut into 91 parts: only 90"),
         ({"folds": 10**9}, "the most is 1,000"),
         ({"repeats": 0}, "from 1 up, not 0"),
         ({"test_size": 40}, "fraction between 0 and 1"),
@@ -312,7 +312,7 @@ def test_many_classes_print_only_the_weakest():
         ({"test_size": 0.3, "folds": 3}, "--test-size cannot be combined with --folds"),
         ({"folds": "loo", "time": "x0"}, "--folds loo cannot be combined with --time"),
         ({"fold_column": "same"}, "'same' has only one value"),
-        ({"group": "same"}, "Cannot cut 1 group"),
+        ({"group": "same"}, "Too few groups"),
         ({"group": "sane"}, "Did you mean 'same'"),
         ({"group": "y", "target": "y"}, "'y' is the target"),
         ({"k": 73}, "k is 73, but a split leaves only 72"),

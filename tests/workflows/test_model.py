@@ -1,5 +1,6 @@
 """Fitting, predicting, saving and loading from Python."""
 
+import pickle
 import tracemalloc
 from pathlib import Path
 
@@ -75,7 +76,9 @@ def test_a_missing_column_is_named(model, penguins):
 def test_an_unseen_label_counts_as_missing_and_is_reported(model, penguins, caplog):
     unseen, empty = (model.predict_proba(penguins.assign(island=island)) for island in ("Mars", None))
     np.testing.assert_array_equal(unseen, empty)
-    assert "'Mars' is not a label seen in training. It is treated as missing, as are 343 more" in caplog.text
+    assert (
+        "'Mars' is not a label seen in training. It is treated as missing, along with 343 more" in caplog.text
+    )
 
 
 def test_words_in_place_of_a_column_of_numbers_are_refused(model, penguins):
@@ -180,3 +183,30 @@ def test_pandas_own_types_survive_saving(penguins, tmp_path):
     nearkin.fit(table, "species", k=5, column_weights="equal").save(tmp_path / "model")
     (row,) = nearkin.load(tmp_path / "model").predict_table(table[:1]).to_pylist()
     assert (row["size"], row["season"], row["prediction"]) == ("(0, 4000]", "2007-01", "Adelie")
+
+
+def test_a_fitted_model_can_be_sent_to_another_process(penguins):
+    model = nearkin.fit(penguins, "body_mass_g")
+    assert pickle.loads(pickle.dumps(model)).predict_table(penguins, 0.9) == model.predict_table(
+        penguins, 0.9
+    )
+
+
+def test_an_unknown_option_is_named(model, penguins):
+    with pytest.raises(TypeError, match="Unknown option 'colour'"):
+        model.predict(penguins, colour="red")
+
+
+def test_a_pair_of_arrays_is_inputs_and_target(penguins):
+    model = nearkin.fit((np.array([[0.0, 1], [5, 5], [9, 9]]), ["a", "b", "c"]), k=1)
+    assert model.predict([[8, 8], [1, 1]]).tolist() == ["c", "a"]
+    with pytest.raises(ValueError, match="one table, with the target as one of its columns"):
+        nearkin.fit((penguins, penguins.species))
+
+
+def test_a_ready_split_of_two_widths_is_refused(tmp_path):
+    np.savez(
+        tmp_path / "split.npz", X_train=np.eye(6), y_train=np.ones(6), X_test=np.eye(2), y_test=np.ones(2)
+    )
+    with pytest.raises(ValueError, match="X_test has 2 columns, but the training rows have 6"):
+        nearkin.evaluate(tmp_path / "split.npz")

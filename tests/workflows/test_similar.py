@@ -108,3 +108,8 @@ def test_a_column_named_like_an_answer_is_kept():
         {"distance": [1.5, 2.5, 7.5], "row": [0.5, 0.5, 0.5]}, to=1, scale="none"
     ).to_table()
     assert (table["distance"].to_pylist(), table["distance_2"].to_pylist()) == ([1, 6], [2.5, 7.5])
+
+
+def test_namibia_can_be_named():
+    lands = {"code": ["US", "NA", "BW"], "people": [330, 3, 2.5]}
+    assert column(nearkin.similar(lands, to="NA", id="code"), "code") == ["BW", "US"]

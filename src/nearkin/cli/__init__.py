@@ -2,21 +2,44 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def main() -> None:
     # Importing makes many objects and no garbage, so searching them for cycles only slows the start and exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    _spare_arrow_pandas()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    # Leaving by an exception lets a run that is told to stop remove its half-written output.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    from nearkin.cli.app import run
+    with _stoppable():
+        _spare_arrow_pandas()
+        from nearkin.cli.app import run
 
-    sys.exit(run(sys.argv[1:]))
+        status = run(sys.argv[1:])
+    sys.exit(status)
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """On Ctrl-C or a request to stop, remove half-written files and exit at once with the signal's status."""
+    statuses: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        statuses.append(128 + number)
+        sys.exit(statuses[0])
+
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        # Compiled code may have turned the exit into another error, and a plain exit waits for other threads.
+        if statuses:
+            gc.collect()  # a reader that was left midway removes its scratch files
+            os._exit(statuses[0])
 
 
 class _NoPandas:

@@ -15,7 +15,8 @@ BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
 for name in COMMANDS:
-    app.command()(getattr(import_module(f"nearkin.cli.{name}"), name))
+    command = getattr(import_module(f"nearkin.cli.{name}"), name)
+    app.command(short_help=command.__doc__)(command)
 
 
 def _print_version(wanted: bool) -> None:

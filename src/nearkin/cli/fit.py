@@ -19,8 +19,9 @@ def fit(
 ) -> None:
     """Learn from a table and save the model, which holds the training rows."""
     from nearkin.workflows.fit import fit
+    from nearkin.workflows.summary import importance_lines
 
     check_output(output, [data])
     model = fit(data, target, **options)
     model.save(output)
-    echo(f"Saved {output}: {model}")
+    echo("\n\n".join([f"Saved {output}: {model}", *importance_lines(model.importance)]))

@@ -21,6 +21,11 @@ def option(kind: type, metavar: str | None, description: str, *flags: str) -> An
     return Annotated[kind | None, typer.Option(*flags, metavar=metavar, help=description)]
 
 
+def list_option(metavar: str, description: str) -> Any:
+    """Its values add up when it is repeated, so that a second --ignore does not undo the first."""
+    return Annotated[list[str] | None, typer.Option(metavar=metavar, help=description)]
+
+
 Data = Annotated[
     str,
     typer.Argument(
@@ -47,7 +52,7 @@ Output = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 READING: Group = {
-    "missing": option(str, "MARKER,...", "More ways that a missing value is written, as in --missing=-200."),
+    "missing": list_option("MARKER,...", "More ways that a missing value is written, as in --missing=-200."),
     "separator": option(str, "CHARACTER", "What divides the cells, or tab or space. Default: detected."),
     "header": option(bool, None, "Whether the first row names the columns.", "--header/--no-header"),
     "decimal": option(str, "point|comma", "The decimal mark, where 1,234 could be read either way."),
@@ -56,9 +61,9 @@ READING: Group = {
     "sheet": option(str, "NAME", "The sheet of a workbook. Default: the first with a table."),
 }
 COLUMNS: Group = {
-    "ignore": option(str, "COLUMN,...", "Columns to leave out."),
-    "numeric": option(str, "COLUMN,...", "Columns to use as numbers, whatever they look like."),
-    "categorical": option(str, "COLUMN,...", "Columns to use as categories, whatever they look like."),
+    "ignore": list_option("COLUMN,...", "Columns to leave out."),
+    "numeric": list_option("COLUMN,...", "Columns to use as numbers, whatever they look like."),
+    "categorical": list_option("COLUMN,...", "Columns to use as categories, whatever they look like."),
     "id": option(str, "COLUMN", "The column that names each row.", "--id"),
 }
 DISTANCE: Group = {
@@ -99,8 +104,9 @@ def with_options(*groups: Group) -> Callable[[Command], Command]:
 
         @functools.wraps(command)
         def extended(**given: Any) -> None:
+            given = {name: value for name, value in given.items() if name not in shared or value is not None}
             command(
-                **{name: value for name, value in given.items() if name not in shared or value is not None}
+                **given | {name: ",".join(value) for name, value in given.items() if isinstance(value, list)}
             )
 
         keyword = inspect.Parameter.KEYWORD_ONLY

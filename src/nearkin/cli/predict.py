@@ -26,7 +26,7 @@ def predict(
     """Predict new rows, and write them out with the answers beside them."""
     from nearkin.workflows.load import load_model
 
-    source = new_rows(new, values)
+    source, output = new_rows(new, values), None if str(output) == "-" else output
     if output is not None:
         check_output(output, [model])
     load_model(model).predict_file(source, output, confidence, scheduler, **options)

@@ -97,4 +97,4 @@ def _test_size(fraction: float, rows: int) -> int:
 
 def _check_count(count: int, available: int, what: str) -> None:
     if count > available:
-        raise ValueError(f"Cannot cut {available:,} {what} into {count:,} parts.")
+        raise ValueError(f"Too few {what} to cut into {count:,} parts: only {available:,}.")

@@ -94,10 +94,12 @@ class Learner:
         """Plain values and arrays from which `from_state` rebuilds this learner."""
         metadata = {"settings": asdict(self.settings), "k": self.k, "names": self.features.names}
         arrays = {"numbers": self.features.numbers, "categories": self.features.categories}
-        arrays |= {"target": self.target}
-        return metadata, arrays | _arrays("embedding", self.embedding) | _arrays(
-            "calibration", self.calibration
-        )
+        arrays |= {"target": self.target} | _arrays("embedding", self.embedding)
+        return metadata, arrays | _arrays("calibration", self.calibration)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only what a saved model holds travels to another process, which builds its own index."""
+        return self.from_state, self.state()
 
     @classmethod
     def from_state(cls, metadata: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:

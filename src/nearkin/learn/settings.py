@@ -8,6 +8,7 @@ from numbers import Integral
 
 from nearkin.learn import scores, votes
 from nearkin.learn.embedding import DEGREES
+from nearkin.search.metrics import NAMES
 
 TASKS = ("classification", "regression")
 SCALES = ("standard", "minmax", "robust", "none")
@@ -76,6 +77,7 @@ class Settings:
     def _check_metric(self) -> None:
         if self.metric in _METRICS_WITH_PARAMETERS:
             raise ValueError(f"The {self.metric} metric is for Index and the estimators, not for tables.")
+        check_choice("metric", self.metric, [name for name in NAMES if name not in _METRICS_WITH_PARAMETERS])
         if self.metric in _METRICS_OF_RAW_VALUES and self.scale != "none":
             raise ValueError(f"Scaling would spoil the {self.metric} metric. Add --scale none.")
         if self.column_weights == "learn" and self.metric not in _STRETCHY_METRICS:

@@ -27,7 +27,7 @@ _MOST_DOTS = 3000
 
 
 def plot_scores(result: Evaluation, ax: Axes | None = None) -> Axes:
-    """Draw the score against k, with its spread over the folds and the chosen k."""
+    """Draw the score against k, with its spread over the folds and the best k."""
     ax = axes_or_current(ax)
     ks, means = list(result.by_k), np.array(list(result.by_k.values()))
     spreads = np.array([result.spread_by_k[k] for k in ks])
@@ -39,7 +39,7 @@ def plot_scores(result: Evaluation, ax: Axes | None = None) -> Axes:
         ax.plot(ks, means, color=BLUE, linewidth=2)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     ax.axvline(result.best_k, color=ORANGE, linewidth=1, linestyle="--")
-    ax.plot(result.best_k, result.by_k[result.best_k], "o", color=ORANGE, label=f"chosen k = {result.best_k}")
+    ax.plot(result.best_k, result.by_k[result.best_k], "o", color=ORANGE, label=f"best k = {result.best_k}")
     ax.legend(frameon=False, handletextpad=0.1)
     ax.grid(axis="y")
     ax.set(title="Score against k", xlabel="neighbours (k)", ylabel=score_label(result.score_name))

@@ -28,7 +28,7 @@ _MARGINS: dict[str, Any] = {"w_pad": 0.1, "h_pad": 0.07}
 def check_plot_path(path: FilePath, inputs: Iterable[object] = ()) -> None:
     """Refuse a path that cannot take a picture, before any work is done."""
     if _format(path) not in FORMATS:
-        raise ValueError(f"cannot draw to {quote(path)}: the name must end in .png, .svg or .pdf")
+        raise ValueError(f"Cannot draw to {quote(path)}: the name must end in .png, .svg or .pdf.")
     check_output(path, inputs)
 
 
@@ -70,7 +70,7 @@ def _sheet(result: Evaluation) -> Figure:
     for ax, k in zip(panels, regions.ks, strict=True):
         regions.draw_rows(ax)
         regions.draw_layer(ax, k)
-        ax.set_title(f"k = {k}" + (" (chosen)" if k == regions.chosen else ""))
+        ax.set_title(f"k = {k}" + (" (best)" if k == regions.best_k else ""))
         ax.label_outer()
     regions.dots.add_key(panels[-1])
     top.supxlabel(f"Decision regions. {regions.plane.note}", x=0.04, ha="left", size=8, color=MUTED)

@@ -33,7 +33,7 @@ WEAKEST_CLASSES = 10
 def check_report_path(path: FilePath, inputs: Iterable[object] = ()) -> None:
     """Refuse a path that cannot take the page, before any work is done."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"cannot write the report to {quote(path)}: the name must end in .html")
+        raise ValueError(f"Cannot write the report to {quote(path)}: the name must end in .html.")
     check_output(path, inputs)
 
 
@@ -93,7 +93,7 @@ def _slider(result: Evaluation) -> dict[str, Any]:
         # Matplotlib escapes the text that it writes into a drawing.
         "drawing": Markup(_svg(figure)),
         "stops": list(zip(regions.ks, regions.plane.scores(regions.ks), strict=True)),
-        "start": regions.ks.index(regions.chosen),
+        "start": regions.ks.index(regions.best_k),
         "note": regions.plane.note,
     }
 

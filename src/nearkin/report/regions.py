@@ -17,7 +17,7 @@ _MOST_NEIGHBOURS = 3_000_000
 
 
 def plot_regions(result: Evaluation, ax: Axes | None = None, *, k: int | None = None) -> Axes:
-    """Draw the rows in two dimensions over what k neighbours predict there. The default is the chosen k."""
+    """Draw the rows in two dimensions over what k neighbours predict there. The default is the best k."""
     ax = axes_or_current(ax)
     regions = Regions(result, [result.best_k if k is None else k])
     regions.draw_rows(ax)
@@ -29,10 +29,10 @@ def plot_regions(result: Evaluation, ax: Axes | None = None, *, k: int | None = 
 
 
 def telling_ks(result: Evaluation) -> list[int]:
-    """A small k, the chosen one and a large one. A middling k stands in for the small if 1 was chosen."""
-    chosen, rows = result.best_k, min(len(result.dataset), MOST_ROWS)
-    large = max(min(max(75, 4 * chosen), rows // 2), chosen + 1)
-    return [1, chosen if chosen > 1 else round(large**0.5), large]
+    """A small k, the best one and a large one. Where the best is 1, a middling k comes second."""
+    best, rows = result.best_k, min(len(result.dataset), MOST_ROWS)
+    large = max(min(max(75, 4 * best), rows // 2), best + 1)
+    return [1, best if best > 1 else round(large**0.5), large]
 
 
 class Regions:
@@ -44,7 +44,7 @@ class Regions:
         self._classes = result.classes
         most = len(self.plane.points) - 1
         self.ks = sorted({min(k, most) for k in ks})
-        self.chosen = min(result.best_k, most)
+        self.best_k = min(result.best_k, most)
         side = min(_SIDE, round((_MOST_NEIGHBOURS / self.ks[-1]) ** 0.5))
         steps = (np.arange(side) + 0.5) / side
         self._grid = np.stack(

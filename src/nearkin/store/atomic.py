@@ -13,15 +13,17 @@ FilePath = str | os.PathLike[str]
 def check_output(path: FilePath, inputs: Iterable[object] = ()) -> None:
     """Refuse a path that cannot take a new file, or that is one of the inputs under any of its names."""
     output = Path(path)
+    if os.fspath(path) == "-":
+        raise ValueError("Cannot write this to standard output. Name a file.")
     if not output.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: there is no folder {output.parent}")
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {output.parent}.")
     if output.exists() and not output.is_file():
-        raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
+        raise ValueError(f"Cannot write {path}: it is a folder or a device, not a file.")
     for source in inputs:
         if isinstance(source, str | os.PathLike):
             source = "/dev/stdin" if source == "-" else source
             if _is_within(output, Path(source)):
-                raise ValueError(f"cannot write {path}: that would change the input {source}")
+                raise ValueError(f"Cannot write {path}: that would change the input {source}.")
 
 
 def _is_within(output: Path, source: Path) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from nearkin.arrays import Integers
 from nearkin.tables.cells import MISSING_MEASUREMENT, among, flags, trimmed
-from nearkin.tables.layout import SAMPLE_ROWS, Layout, Row, is_caption
+from nearkin.tables.layout import SAMPLE_ROWS, Layout, Row, is_caption, is_note
 from nearkin.tables.numbers import is_number
 from nearkin.tables.table import Origin, Table, concatenate
 from nearkin.tables.text import counted, quote
@@ -47,19 +47,27 @@ def tidy(blocks: Iterable[Table], layout: Layout) -> Iterator[Table]:
     skipped: Counter[str] = Counter()
     held = None
     for block in blocks:
-        block = _without(block, _rows_of(block, [""]), "blank row", skipped)
+        block = _without(block, _blank_rows(block, layout), "blank row", skipped)
         if layout.header and not all(is_number(name) or not name for name in layout.header):
             block = _without(block, _repeated_headers(block, layout.header), "repeated header", skipped)
         if held is not None:
             # The last rows wait for the next block, in case they are the start of a footer.
             if len(held) > _LONGEST_FOOTER:
                 yield _checked(held.take(slice(-_LONGEST_FOOTER)))
-            block = concatenate([held.take(slice(-min(len(held), _LONGEST_FOOTER), None)), block])
+                held = held.take(slice(-_LONGEST_FOOTER, None))
+            block = concatenate([held, block])
         held = block
     assert held is not None
-    yield _checked(_without_footer(held))
+    yield _checked(_without_footer(held, layout))
     for what, count in skipped.items():
         logger.warning(f"{held.origin.source}: skipped {counted(count, what)}.")
+
+
+def _blank_rows(block: Table, layout: Layout) -> Integers:
+    if layout.keeps_bare_rows and layout.width == 1:
+        # Here a gap is the whole row. It is written as "", while a blank line has no cell at all.
+        return np.flatnonzero(flags(block.columns[0].is_null()))
+    return _rows_of(block, [""])
 
 
 def _rows_of(block: Table, words: Row) -> Integers:
@@ -92,15 +100,18 @@ def _without(block: Table, rows: Integers, what: str, skipped: Counter[str]) -> 
     return block.take(np.delete(np.arange(len(block)), rows))
 
 
-def _without_footer(block: Table) -> Table:
+def _without_footer(block: Table, layout: Layout) -> Table:
     end = len(block)
     while end > max(1, len(block) - _LONGEST_FOOTER) and _is_footer(block, end - 1):
         end -= 1
-    if end < len(block):
-        logger.warning(
-            f"{block.origin.source}: skipped a footer of {counted(len(block) - end, 'line')} from "
-            f"{block.place(end)}: {quote(block.cell(end, block.names[0]))}."
-        )
+    while layout.keeps_bare_rows and end < len(block) and not _starts_footer(block, end):
+        end += 1
+    if end == len(block):
+        return block
+    logger.warning(
+        f"{block.origin.source}: skipped a footer of {counted(len(block) - end, 'line')} from "
+        f"{block.place(end)}: {quote(block.cell(end, block.names[0]))}."
+    )
     return block.take(slice(end))
 
 
@@ -116,6 +127,12 @@ def _is_footer(block: Table, row: int) -> bool:
     # A row of full length is data if it is like the rows above, or is one word beside one empty cell.
     is_word = len(cells) == 2 and " " not in first
     return cells[-1] is None or not (is_word or _is_like_data(block, row))
+
+
+def _starts_footer(block: Table, row: int) -> bool:
+    """Whether a row that could be a footer cannot be data: it is short, a total or plainly a note."""
+    *above, first = trimmed(block.columns[0][max(0, row - SAMPLE_ROWS) : row + 1]).to_pylist()
+    return not block.columns[-1][row].is_valid or bool(_TOTAL.fullmatch(first)) or is_note(first, above)
 
 
 def _may_be_total(cell: str | None) -> bool:

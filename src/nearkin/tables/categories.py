@@ -14,11 +14,13 @@ from nearkin.tables.text import fold
 
 _WHOLE = re.compile(r"([+-]?\d+)[.,]0{1,2}")
 _REGIONS = {"APAC", "EMEA", "LATAM"}  # beside which NA is North America
+_GUARDED = ("'=", "'+", "'-", "'@")  # as a CSV file keeps a spreadsheet from running the cell
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
 
 
 def label_key(label: str) -> str:
     """Equal for spellings of one label: Male and MALE, or 1 and 1.0."""
+    label = label[1:] if label.startswith(_GUARDED) else label
     return whole[1] if (whole := _WHOLE.fullmatch(label)) else fold(label)
 
 
@@ -32,7 +34,7 @@ def factorize(table: Table, name: str) -> tuple[Array, tuple[str, ...]]:
 
 def find_levels(spellings: Sequence[str], counts: Array, markers: Collection[str]) -> tuple[str, ...]:
     """Each label in its commonest spelling, sorted; as numbers if they all are numbers."""
-    missing, marked = _missing_among(spellings), set(map(label_key, markers))
+    missing, marked = missing_among(spellings), set(map(label_key, markers))
     groups: dict[str, Counter[str]] = {}
     for spelling, count in zip(spellings, counts.tolist(), strict=True):
         if count and spelling not in missing and (key := label_key(spelling)) not in marked:
@@ -69,7 +71,7 @@ def parse_categories(
     return codes[which], unseen[which]
 
 
-def _missing_among(spellings: Sequence[str]) -> frozenset[str]:
+def missing_among(spellings: Sequence[str]) -> frozenset[str]:
     """The markers of a missing value, less those that this column shows to be labels."""
     words = [word for word in spellings if word not in MISSING]
     pairs = [word for word in words if len(word) == 2 and word.isalpha()]

@@ -1,4 +1,4 @@
-"""Dates and times as numbers: days since the start of 1970, and a time of day as a fraction of one."""
+"""Dates and times as numbers: days since the start of 1970, and a time of day or a duration in days."""
 
 import re
 
@@ -22,10 +22,11 @@ _DATE = (
     r"(?:[-./, ]+(?P<third>\d{1,4}))?"
 )
 _CLOCK = (
-    r"(?P<hour>[0-2]?\d):(?P<minute>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r"(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt|(?P<zone_sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
-_MOMENT = rf"^(?:{_DATE}(?:t|,? +|$))?(?:{_CLOCK})?$"
+_WHOLE_DAYS = r"'?(?P<days>-?\d+) days?(?:,? \+?|$)"  # as Python and pandas start a duration
+_MOMENT = rf"^(?:{_DATE}(?:t|,? +|$)|{_WHOLE_DAYS})?(?:{_CLOCK})?$"
 _moment = re.compile(_MOMENT).match
 
 
@@ -76,7 +77,7 @@ def _text(parts: pa.StructArray, name: str) -> pa.Array:
 
 def _number(parts: pa.StructArray, name: str) -> Floats:
     text = _text(parts, name)
-    digits = pc.if_else(pc.match_substring_regex(text, r"^\d"), text, None)
+    digits = pc.if_else(pc.match_substring_regex(text, r"^-?\d"), text, None)
     return digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
@@ -89,7 +90,7 @@ def _field(parts: pa.StructArray, name: str) -> tuple[Floats, Array]:
 
 
 def _days(parts: pa.StructArray, day_first: bool) -> Floats:
-    """The date of each spelling: NaN if it is not a real one, and 0 if only a time is written."""
+    """The date of each spelling: NaN if it is not a real one. A time or a duration has its whole days."""
     (a, a_digits), (b, b_digits), (c, c_digits) = (
         _field(parts, name) for name in ("first", "second", "third")
     )
@@ -108,8 +109,9 @@ def _days(parts: pa.StructArray, day_first: bool) -> Floats:
     real = (year >= 1000) & (year < 3000) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(real, (year - 1970) * 12 + month - 1, 0).astype(np.int64).astype("datetime64[M]")
     start, end = (edge.astype("datetime64[D]").astype(np.int64) for edge in (months, months + 1))
-    only_time = np.isnan(a) & ~np.isnan(_number(parts, "hour"))
-    return np.select([real & (day <= end - start), only_time], [start + day - 1, 0.0], np.nan)
+    hour, days = _number(parts, "hour"), _number(parts, "days")
+    dated, only_time = real & (day <= end - start) & ~(hour > 29), np.isnan(a) & np.isnan(days) & (hour >= 0)
+    return np.select([dated, only_time], [start + day - 1, 0.0], days)
 
 
 def _time(parts: pa.StructArray) -> Floats:

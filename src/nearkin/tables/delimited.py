@@ -2,43 +2,35 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
-
-import charset_normalizer
+from typing import TextIO
 
 from nearkin.search.progress import report
 from nearkin.tables import limits
 from nearkin.tables.body import NumberedRow, block_of_rows, tidy
-from nearkin.tables.layout import SAMPLE_ROWS, Expected, Layout, Row, find_layout, usual_width
-from nearkin.tables.numbers import decimal_mark, is_number
+from nearkin.tables.dialect import IN_PLACE_OF_COLONS, find_encoding, find_separator, row_reader
+from nearkin.tables.layout import SAMPLE_ROWS, Expected, Layout, find_layout
+from nearkin.tables.numbers import decimal_mark
 from nearkin.tables.options import Reading
 from nearkin.tables.regular import is_padded, parse_regular
 from nearkin.tables.table import Origin, Table
 
-if TYPE_CHECKING:
-    from _csv import Reader
-
 BLOCK_CHARACTERS = 8_000_000
 
-_SEPARATORS = "\t;|, "  # where several fit equally well, the earlier is the likelier
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
-_NUMBER_AND_COLONS = re.compile(r"\d+::")  # as the MovieLens ratings start
-_IN_PLACE_OF_COLONS = "\x1f"
 _JSON = re.compile(r'[\s\[]*{\s*"')
 _BOM = "\ufeff"  # files that were joined end to end have more than one
 _SAMPLE_CHARACTERS = 2_000_000
 _LONGEST_TAIL = 2_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_delimited(path: Path, reading: Reading, origin: Origin, expected: Expected) -> Iterator[Table]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_CELL))
-    encoding = reading.encoding or _encoding(path, origin.source)
+    encoding = reading.encoding or find_encoding(path, origin.source)
     try:
         with path.open(encoding=encoding) as file:
             text = _Text(file, origin.source)
@@ -56,21 +48,6 @@ def read_delimited(path: Path, reading: Reading, origin: Origin, expected: Expec
         raise ValueError(
             f"{origin.source}, line {line} is not {encoding} text. Name the --encoding."
         ) from None
-
-
-def _encoding(path: Path, source: str) -> str:
-    with path.open("rb") as file:
-        # Only bytes beyond ASCII tell the encodings apart, and the first of them may come late.
-        stretches = iter(lambda: file.read(65_536) + file.readline(65_536), b"")
-        sample = next((each for each in stretches if not each.isascii() or b"\0" in each), b"plain text")
-    sample = sample[: len(sample) // 2 * 2] if b"\0" in sample else sample
-    guess = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if guess is None:
-        raise ValueError(
-            f"{source} is not Parquet, xlsx, .npz or .npy, nor text in UTF-8, UTF-16 or Windows-1252. "
-            "If it is other text, name its --encoding."
-        )
-    return guess.encoding
 
 
 class _Text:
@@ -100,7 +77,7 @@ class _Text:
                 )
         if _JSON.match("".join(lines[:2])):
             raise ValueError(f"{self._source} is JSON. Save it as CSV or Parquet.")
-        self.separator = separator or _find_separator(lines)
+        self.separator = separator or find_separator(lines)
         return self._rows(list(map(self._simplified, lines)))
 
     def blocks(self, layout: Layout, origin: Origin, size: int) -> Iterator[Table]:
@@ -135,7 +112,7 @@ class _Text:
     def _simplified(self, text: str) -> str:
         """The text without BOMs, and with a separator of one character, as the parsers need."""
         text = text.replace(_BOM, "")
-        return text.replace("::", self.separator) if self.separator == _IN_PLACE_OF_COLONS else text
+        return text.replace("::", self.separator) if self.separator == IN_PLACE_OF_COLONS else text
 
     def _rows(self, lines: list[str]) -> list[NumberedRow]:
         """Parse these lines, and as many more as it takes to close a quoted cell."""
@@ -147,7 +124,9 @@ class _Text:
 
         count, done = len(lines), 0
         rows: list[NumberedRow] = []
-        parse = partial(_reader, separator=self.separator, padded=is_padded("".join(lines), self.separator))
+        parse = partial(
+            row_reader, separator=self.separator, padded=is_padded("".join(lines), self.separator)
+        )
         reader = parse(chain(lines[:count], more()))
         try:
             while done < count:
@@ -166,12 +145,6 @@ class _Text:
         return rows
 
 
-def _reader(lines: Iterator[str], separator: str, padded: bool = True, strict: bool = False) -> "Reader":
-    if separator == " ":
-        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
-
-
 def _likely_ends(text: str) -> Iterator[int]:
     """Where regular rows may end: with the stretch, or else before a footer or a cell that it cuts in two."""
     yield len(text)
@@ -182,41 +155,3 @@ def _likely_ends(text: str) -> Iterator[int]:
         end, quotes = start, quotes - text.count('"', start, end)
     if end:
         yield end
-
-
-def _find_separator(lines: Sequence[str]) -> str:
-    """Of those that divide most lines alike, the one that sets the most numbers free."""
-    if all(_NUMBER_AND_COLONS.match(line) for line in lines if line.strip()):
-        return _IN_PLACE_OF_COLONS
-    with_commas = [line.strip() for line in lines if "," in line]
-    if with_commas and "," not in lines[0] and all(map(is_number, with_commas)):
-        return ";"  # one name over numbers such as 1,5 is one column
-    # Tabs count as spaces too, but only a perfect fit shows that they do no more than line up the columns.
-    least_share_for_spaces = 1 if any("\t" in line for line in lines) else 0.8
-    fits, misfits_first_line = {}, set()
-    for separator in _SEPARATORS:
-        rows = _trial_rows(lines, separator)
-        width = usual_width(rows)
-        regular = [row for row in rows if len(row) == width]
-        cells = [cell.strip() for row in regular[-10:] for cell in row[:50]]
-        numbers = sum(map(is_number, cells)) / max(1, len(regular[-10:]))
-        share = len(regular) / max(1, len(rows))
-        if separator == " " and (numbers < 0.3 * min(width, 50) or share < least_share_for_spaces):
-            continue
-        if width > 1 and sum(len(row) > 1 for row in rows) >= 0.25 * len(rows):
-            fits[separator] = (numbers, share)
-            if len(rows[0]) != width:
-                misfits_first_line.add(separator)
-    steadiest = max((share for _, share in fits.values()), default=0)
-    if steadiest == 1:  # then the first line is no title, and what fails to divide it is only punctuation
-        fits = {separator: fit for separator, fit in fits.items() if separator not in misfits_first_line}
-    return max((each for each in fits if fits[each][1] >= 0.8 * steadiest), key=fits.__getitem__, default=",")
-
-
-def _trial_rows(lines: Sequence[str], separator: str) -> list[Row]:
-    if separator != " " and not any(separator in line for line in lines):
-        return []
-    try:
-        return [row for row in _reader(iter(lines), separator) if any(row)]
-    except csv.Error:
-        return [line.split(separator) for line in lines]

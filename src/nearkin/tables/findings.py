@@ -38,7 +38,7 @@ class Findings:
             if count := int(np.count_nonzero(found := values == value)):
                 self._stand_ins.setdefault(value, Counter())[name] += count
                 values = np.where(found, np.nan, values)
-        return replace(parsed, values=values)
+        return parsed if values is parsed.values else replace(parsed, values=values)
 
     def check_mostly_read(self, table: Table, parsed: Parsed) -> None:
         """Refuse a column that has so far held more words than values, before it is cleaned."""
@@ -49,7 +49,7 @@ class Findings:
 
     def report(self) -> None:
         for name, count in list(self._unread.items())[:_MOST_NOTICES]:
-            others = f", as are {count - 1:,} more in that column" if count > 1 else ""
+            others = f", along with {count - 1:,} more in that column" if count > 1 else ""
             logger.warning(f"{self._examples[name]}. It is treated as missing{others}.")
         if rest := list(self._unread)[_MOST_NOTICES:]:
             logger.warning(f"Unreadable cells are also treated as missing in {listing(rest)}.")

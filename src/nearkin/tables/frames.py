@@ -17,9 +17,11 @@ from nearkin.tables.text import listing
 
 
 def from_object(source: Any, origin: Origin) -> Table:
-    """A pandas, Polars or Arrow frame, an array, a dict of columns, a list of rows, or one row of either."""
+    """A pandas, Polars or Arrow frame, an array, (X, y), a dict of columns, a list of rows, or one row."""
     if isinstance(source, np.ndarray):
         return from_array(source, None, origin)
+    if isinstance(source, tuple) and len(source) == 2 and getattr(source[0], "ndim", 0) > 1:
+        return _with_target(*source, origin)
     if hasattr(source, "iloc") and source.ndim == 2:
         columns = [_column(values) for _, values in source.items()]
         has_header = list(source.columns) != list(range(source.shape[1]))
@@ -86,6 +88,12 @@ def read_numpy(path: Path, origin: Origin, parts: Sequence[str]) -> Table | None
         f"{origin.source} must hold X and y, or X_train, y_train, X_test and y_test, "
         f"but it holds {listing(names.values())}."
     )
+
+
+def _with_target(inputs: Any, target: Any, origin: Origin) -> Table:
+    if not isinstance(inputs, np.ndarray):
+        raise ValueError("Give one table, with the target as one of its columns, or a pair of NumPy arrays.")
+    return from_array(inputs, np.asarray(target), origin)
 
 
 def _from_rows(rows: Sequence[Any], origin: Origin) -> Table:

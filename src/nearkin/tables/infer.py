@@ -29,7 +29,10 @@ FEW_LEVELS = 20
 
 _SAMPLE = 200
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^(id[\W_]|unnamed: 0$))|[a-z](Id|ID)$")
-_CODE_NAME = re.compile(r"(?i)(^|[\W_])(zip([\W_]?code)?|post(al)?[\W_]?code|phone[\W_]?(number|no))$")
+_CODE_NAME = re.compile(
+    r"(?i)(^|[\W_])(zip([\W_]?code)?|post(al)?[\W_]?code|ssn|isbn"
+    r"|(account|customer|employee|invoice|member|patient|phone|policy|serial)[\W_]?(number|no\.?))$"
+)
 _DIGITS = re.compile(r"\d{5,}")
 _COUNTER_NAME = re.compile(
     r"(?i)(^|[\W_])(no|nr|key)\.?$|^(index|idx|row([\W_]?(id|no|num|number|name)s?)?|#)$"
@@ -70,13 +73,14 @@ def infer_measurement(table: Table, name: str) -> Parsed | None:
     sample = trimmed(cells.take(np.arange(0, len(cells), max(1, len(cells) // _SAMPLE))))
     filled = sample.filter(pc.invert(among(sample, MISSING_MEASUREMENT.union(table.origin.markers))))
     is_sparse, words = 20 * len(filled) < len(sample), filled.unique().to_pylist()
-    for kind, fits in ((Kind.NUMBER, is_number), (Kind.DATE, looks_like_date)):
-        # The sample says little about a column that is mostly gaps.
-        if (is_sparse or any(map(fits, words))) and (parsed := _measure(table, name, kind)):
-            return parsed
+    # The sample says little about a column that is mostly gaps.
+    if (is_sparse or any(map(is_number, words))) and (parsed := _measure(table, name, Kind.NUMBER)):
+        return parsed
     if (unit := shared_unit(words)) and (parsed := _measure(table, name, Kind.NUMBER, unit=unit)):
         logger.info(f"Column {quote(name)}: read as numbers of {quote(unit)}.")
         return parsed
+    if is_sparse or any(map(looks_like_date, words)):
+        return _measure(table, name, Kind.DATE)
     return None
 
 
@@ -126,7 +130,7 @@ def _holds_codes(name: str, cells: pa.ChunkedArray) -> bool:
 
 def _counts_rows(name: str, values: Floats) -> bool:
     """Whether whole numbers just number the rows: 1, 2, 3 in order, or all different under a name like No."""
-    if len(values) < FEW_LEVELS or np.any(values[:_SAMPLE] % 1 != 0):
+    if len(values) < FEW_LEVELS or values[0] % 1 or np.any(values[:_SAMPLE] % 1 != 0):
         return False
     is_named = _COUNTER_NAME.search(name) or (_VAGUE_NAME.search(name) and np.ptp(values) < 2 * len(values))
     if is_named and len(np.unique(values)) == len(values):

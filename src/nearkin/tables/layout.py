@@ -21,7 +21,9 @@ Row = Sequence[str]
 _MOST_TITLES = 100
 _VOTING_ROWS = 40
 _VOTING_COLUMNS = 30
+_SERIES_CELLS = 100
 _RULE = re.compile(r"[-=+:|]*[-=]{3}[-=+:|]*")
+_NOTE = re.compile(r"[*#©†]+ ?[^\W\d]|©|\D+:( |$)")
 
 logger = logging.getLogger("nearkin")
 
@@ -45,6 +47,8 @@ class Layout:
     """The positions of the table's columns. The other cells are margin, and must be empty."""
     names: tuple[str, ...]
     header: tuple[str, ...] | None
+    keeps_bare_rows: bool
+    """Whether a nearly empty row is data unless it is plainly a note, as when each needs an answer."""
 
 
 def find_layout(sample: Sequence[Row], header: bool | None, expected: Expected, source: str) -> Layout:
@@ -54,16 +58,19 @@ def find_layout(sample: Sequence[Row], header: bool | None, expected: Expected, 
     width = usual_width(rows)
     check_width(width, source)
     top = _first_table_row(rows, width, expected)
-    if titles := [row for row in rows[:top] if any(row)]:
-        first = next(filter(None, titles[0]))
-        logger.info(f"{source}: skipped {counted(len(titles), 'line')} above the table: {quote(first)}.")
     if header is None:
         evidence = _header_evidence(rows[top], rows[top + 1 :], expected)
         header = evidence > 0 or (evidence == 0 and not any(map(_is_value, rows[top])))
+    for_model = bool(expected.names)
+    while for_model and not header and top and _is_bare_data(rows[top - 1], rows[top:], width):
+        top -= 1
+    if titles := [row for row in rows[:top] if any(row)]:
+        first = next(filter(None, titles[0]))
+        logger.info(f"{source}: skipped {counted(len(titles), 'line')} above the table: {quote(first)}.")
     body = [row for row in rows[top + header :] if len(row) >= width]
     if not header:
-        used = width if expected.names else max(_filled_length(row[:width]) for row in body)
-        return Layout(top, width, tuple(range(used)), distinct_names([""] * used), None)
+        used = width if for_model else max(_filled_length(row[:width]) for row in body)
+        return Layout(top, width, tuple(range(used)), distinct_names([""] * used), None, for_model)
     named = ["", *rows[top]] if _lacks_first_name(rows[top], body) else rows[top]
     # A column without a name is part of the table if it has cells, as a frame's index does.
     kept = [at for at, name in enumerate(named) if name or any(row[at] for row in body if at < len(row))]
@@ -72,7 +79,7 @@ def find_layout(sample: Sequence[Row], header: bool | None, expected: Expected, 
     while width > 1 and start < len(rows) and _is_heading(rows[start], rows[start + 1 :], width):
         logger.warning(f"{source}: skipped a row under the header: {listing(filter(None, rows[start]))}.")
         start += 1
-    return Layout(start, max(width, kept[-1] + 1), tuple(kept), distinct_names(cells), cells)
+    return Layout(start, max(width, kept[-1] + 1), tuple(kept), distinct_names(cells), cells, for_model)
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -85,6 +92,24 @@ def is_caption(row: Row) -> bool:
     """Whether the row is one piece of text, as a title or a footer is."""
     filled = [cell for cell in row if cell.strip()]
     return len(filled) == 1 and not is_number(filled[0].strip())
+
+
+def is_note(text: str, column: Sequence[str]) -> bool:
+    """Whether text is plainly no cell of this column, like "Source: the office" among names."""
+    column = [cell for cell in column if cell not in MISSING_MEASUREMENT]
+    if _NOTE.match(text) and not any(map(_NOTE.match, column)):
+        return True
+    if _is_value(text) or not column:
+        return False
+    longest = max(len(cell.split()) for cell in column)
+    return len(text.split()) > (1 if _holds_values(column) else longest + 2)
+
+
+def _is_bare_data(row: Row, below: Sequence[Row], width: int) -> bool:
+    if len(row) != width or not any(row):
+        return False
+    position = _filled_length(row) - 1
+    return not is_note(row[position], _column([other for other in below if len(other) == width], position))
 
 
 def _first_table_row(rows: Sequence[Row], width: int, expected: Expected) -> int:
@@ -122,7 +147,8 @@ def _is_title(row: Row, width: int) -> bool:
 
 def _header_evidence(row: Row, below: Sequence[Row], expected: Expected) -> int:
     """Above zero if the row names the columns, and below zero if it is data like the rows under it."""
-    if set(map(fold, expected.names)).intersection(fold(cell) for cell in row if not is_number(cell)):
+    known = set(map(fold, expected.names))
+    if known and any(fold(cell) in known and not is_number(cell) for cell in row):
         return 1
     if expected.header is not None:
         return 1 if expected.header else -1
@@ -187,6 +213,7 @@ def _holds_values(column: Sequence[str]) -> bool:
 
 def _counts_up(row: Row) -> bool:
     """Whether the row's values are a series, as the names 0, 1, 2 or 2019, 2020 or wavelengths are."""
+    row = [*row[: _SERIES_CELLS // 2], *row[_SERIES_CELLS // 2 :][-_SERIES_CELLS // 2 :]]
     if len(dates := [cell for cell in row if looks_like_date(cell) and not is_number(cell)]) > 3:
         return len(set(dates)) == len(dates)
     try:

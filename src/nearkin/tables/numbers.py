@@ -25,6 +25,9 @@ from nearkin.tables.text import quote
 _GAPS = " \u00a0\u2009\u202f'’"
 _CURRENCY = f"[{_GAPS}]*(?:(?:US|R|A|C)?\\$|[€£¥₹₩₽₺]|\\b(?:USD|EUR|GBP|CHF)\\b)[{_GAPS}]*"
 _LARGEST = 1e150  # beyond this, squares overflow
+_TO_FLOATS = pc.CastOptions(pa.float64())
+_TRIAL_CELLS = 64
+_LONGEST_NUMBER = 400
 _WIDE_DIGIT = "[\uff10-\uff19]"
 _TIDYING = (
     (_CURRENCY, ""),
@@ -62,6 +65,8 @@ class Measurements:
 def is_number(cell: str) -> bool:
     if _point_number(cell):
         return True
+    if len(cell) > _LONGEST_NUMBER:  # tidying takes time that grows with the square of a run of spaces
+        return False
     for pattern, replacement in _TIDYING_STEPS:
         cell = pattern.sub(replacement, cell)
     return bool(_point_number(cell) or _comma_number(cell))
@@ -84,9 +89,10 @@ def parse_numbers(
     cells: pa.ChunkedArray, markers: tuple[str, ...], decimal: str | None, unit: str = ""
 ) -> Measurements:
     """Read a column. `decimal` decides 1,234 only if the column's other cells do not."""
-    if unit and not is_numeric(cells.type):
+    is_native = is_numeric(cells.type)
+    if unit and not is_native:
         cells = pc.replace_substring_regex(trimmed(cells), rf"(\d)[{_GAPS}]*\Q{unit}\E$", r"\1")
-    if is_numeric(cells.type):
+    if is_native:
         parsed = _plain(cells.cast(pa.float64(), safe=False))
     elif not markers and (clean := _parse_plain(as_text(cells), decimal)):
         return clean
@@ -97,15 +103,6 @@ def parse_numbers(
     for marker in filter(_point_number, markers):
         parsed.values[parsed.values == float(re.sub(f"[,{_GAPS}]", "", marker))] = np.nan
     return parsed
-
-
-def read_numbers(table: Table, name: str) -> Floats:
-    """A column that must hold numbers, with NaN where missing."""
-    parsed = parse_numbers(table.column(name), table.origin.markers, table.origin.decimal)
-    check_numbers(table, name, parsed)
-    if (row := first_true(parsed.unread)) is not None:
-        raise ValueError(f"{table.locate(row, name)}: {quote(table.cell(row, name))} is not a number.")
-    return parsed.values
 
 
 def check_numbers(table: Table, name: str, parsed: Measurements) -> None:
@@ -124,12 +121,25 @@ def check_numbers(table: Table, name: str, parsed: Measurements) -> None:
 
 
 def is_numeric(kind: pa.DataType) -> bool:
-    checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
-    return any(check(kind) for check in checks)
+    types = pa.types
+    return (
+        types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_boolean(kind)
+    )
+
+
+def cast_to_floats(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """The cells as floats, if each is written as a program writes one."""
+    try:
+        if len(text) > 10 * _TRIAL_CELLS:  # a cast that fails on every cell is slow, so try a few first
+            pc.call_function("cast", [text[:_TRIAL_CELLS]], _TO_FLOATS)
+        return pc.call_function("cast", [text], _TO_FLOATS)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _plain(numbers: pa.ChunkedArray, notation: str | None = None) -> Measurements:
-    values = np.require(numbers.to_numpy(), requirements="W")
+    values = numbers.to_numpy()
+    values = values if values.flags.writeable else values.copy()
     return Measurements(values, np.zeros(len(values), bool), notation=notation)
 
 
@@ -139,11 +149,7 @@ def _parse_plain(text: pa.ChunkedArray, decimal: str | None) -> Measurements | N
         if pc.any(pc.match_substring(text, ".")).as_py():
             return None
         text = pc.replace_substring(text, ",", ".")
-    try:
-        text[:64].cast(pa.float64())  # a cast that fails on every cell is slow, so try a few first
-        return _plain(text.cast(pa.float64()), decimal)
-    except pa.ArrowInvalid:
-        return None
+    return None if (numbers := cast_to_floats(text)) is None else _plain(numbers, decimal)
 
 
 def _parse_formatted(text: pa.ChunkedArray, decimal: str | None) -> Measurements:

@@ -1,11 +1,12 @@
 """What a user may say about a table, where the table itself leaves room for doubt."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Self
 
 from nearkin.learn.settings import check_choice
+from nearkin.tables.text import listing
 
 Name = str | int
 """A column's name in any case, or its number counting from 1."""
@@ -48,6 +49,15 @@ class Reading:
                 raise ValueError(
                     f"The separator must be one character, tab or space, not {self.separator!r}."
                 )
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From a caller's keywords, once all those with another purpose have been taken."""
+        rest = dict(options)
+        reading = cls(**take_options(cls, rest))
+        if rest:
+            raise TypeError(f"Unknown option {listing(rest)}.")
+        return reading
 
     @property
     def markers(self) -> tuple[str, ...]:

@@ -24,10 +24,12 @@ def parse_regular(
     elif is_padded(text, separator):
         return None
     names = [str(position) for position in range(layout.width)]
+    # Each block costs time for every column, so a wide table is not cut up for the threads.
+    block_size = max(len(data) // 4, 1000 * layout.width) + 100_000
     try:
         columns = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // 4 + 100_000),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False
             ),
@@ -35,6 +37,8 @@ def parse_regular(
         ).columns
     except pa.ArrowInvalid:
         return None
+    if layout.width == 1 and pc.min(pc.binary_length(columns[0])).as_py() == 0:
+        return None  # Arrow reads a blank line and an empty cell alike
     heights = np.ones(len(columns[0]), np.int64)
     if has_quotes and _has_line_breaks(data, columns):
         if not _is_well_quoted(data, separator):

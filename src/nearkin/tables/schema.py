@@ -62,7 +62,7 @@ class Schema:
 
     def read(self, source: Source, **reading: Any) -> Table:
         """New rows, with their columns named as in training."""
-        return self.match(concatenate(list(self.read_blocks(source, Reading(**reading)))))
+        return self.match(concatenate(list(self.read_blocks(source, Reading.of(reading)))))
 
     def match(self, table: Table) -> Table:
         """The table under training's names: matched by name, or by position where one side has none."""

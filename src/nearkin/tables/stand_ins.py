@@ -9,10 +9,10 @@ import numpy as np
 
 from nearkin.arrays import Floats
 
-_NINES = re.compile(r"-?9{2,}(\.9+|[78])?|-9|-32768|32767|65535|-?214748364[78]|4294967295")
+_NINES = re.compile(r"-?9{2,}(?:\.9+|[78])?|-9|-32768|32767|65535|-?214748364[78]|4294967295")
 _FAMILY = re.compile(r"-?(9+[789]|([78])\2{2,})|-([1-8])\3{2,}")
 """Codes that come several to a column, for different reasons that a value is missing."""
-_ROUND_AND_NEGATIVE = re.compile(r"-[1-9]0{2,}")
+_CHOSEN = re.compile(f"{_FAMILY.pattern}|{_NINES.pattern}|-[1-9]0{{2,}}")
 _HUGE = 1e18
 """From here up lie the fill values of databases and scientific formats, such as 9.96921e36."""
 _MOST_IN_FAMILY = 3
@@ -62,7 +62,8 @@ def find_stand_ins(columns: Mapping[str, Floats]) -> tuple[dict[str, list[float]
 
 
 def _suspects(name: str, values: Floats) -> list[_Suspect]:
-    candidates = [end for end in _ends(values) if _looks_chosen(end) or _is_remote(end, values[:_SAMPLE])]
+    sample = np.sort(values[:_SAMPLE])
+    candidates = [end for end in _ends(values) if _looks_chosen(end) or _is_remote(end, sample)]
     if not candidates:
         return []
     others = _without(values, candidates)
@@ -74,10 +75,11 @@ def _suspects(name: str, values: Floats) -> list[_Suspect]:
     suspects = []
     for value in candidates:
         count = int(np.count_nonzero(values == value))
+        remoteness = _remoteness(value, others.min(), others.max())
         # A lone 99 among small numbers is as likely to be a real outlier.
         is_telling = abs(value) >= _HUGE or (_NINES.fullmatch(f"{value:.15g}") and not -99 < value < 999)
-        if (count >= 3 or is_telling) and (_is_apart(value, others) or _is_remote(value, others)):
-            suspects.append(_Suspect(name, value, count, _remoteness(value, others)))
+        if (count >= 3 or is_telling) and (_is_apart(value, others) or remoteness > _REMOTE):
+            suspects.append(_Suspect(name, value, count, remoteness))
     return suspects
 
 
@@ -86,20 +88,20 @@ def _ends(values: Floats) -> set[float]:
 
 
 def _looks_chosen(value: float) -> bool:
-    return any(pattern.fullmatch(f"{value:.15g}") for pattern in (_NINES, _FAMILY, _ROUND_AND_NEGATIVE))
+    return bool(_CHOSEN.fullmatch(f"{value:.15g}"))
 
 
 def _without(values: Floats, unwanted: list[float]) -> Floats:
     return values[~np.isin(values, unwanted) & ~np.isnan(values)]
 
 
-def _remoteness(value: float, others: Floats) -> float:
-    return float(np.abs(others - value).min() / np.ptp(others))
+def _remoteness(value: float, low: float, high: float) -> float:
+    return float(max(low - value, value - high) / (high - low))
 
 
-def _is_remote(value: float, values: Floats) -> bool:
-    others = values[np.abs(values - value) > 0]
-    return len(others) > 0 and others.min() < others.max() and _remoteness(value, others) > _REMOTE
+def _is_remote(end: float, ascending: Floats) -> bool:
+    others = ascending[abs(ascending - end) > 0]
+    return len(others) > 0 and others[0] < others[-1] and _remoteness(end, others[0], others[-1]) > _REMOTE
 
 
 def _is_apart(value: float, others: Floats) -> bool:

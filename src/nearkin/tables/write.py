@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from nearkin.store import FilePath, check_output, replacing
 from nearkin.tables.cells import as_text
+from nearkin.tables.numbers import cast_to_floats
 from nearkin.tables.text import CONTROLS, printable
 
 _Writer = Callable[[Iterator[pa.Table], BinaryIO], None]
@@ -96,7 +97,7 @@ def _field(cells: pa.ChunkedArray, separator: str, for_terminal: bool) -> pa.Chu
     if for_terminal and raw.translate(None, _ALL_BUT_CONTROLS) and CONTROLS.search(raw.decode()):
         lines = (cell.split("\n") for cell in text.to_pylist())
         text = pa.chunked_array([["\n".join(map(printable, cell)) for cell in lines]])
-    if any(mark in raw for mark in b"=+-@\t\r") and not _are_numbers(text):
+    if any(mark in raw for mark in b"=+-@\t\r") and cast_to_floats(text) is None:
         risky = pc.and_not(
             pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _HARMLESS)
         )
@@ -105,15 +106,6 @@ def _field(cells: pa.ChunkedArray, separator: str, for_terminal: bool) -> pa.Chu
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         text = pc.if_else(pc.match_substring_regex(text, f'["\r\n{separator};]'), quoted, text)
     return text
-
-
-def _are_numbers(text: pa.ChunkedArray) -> bool:
-    try:
-        for part in (text[:64], text):
-            part.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def _content(text: pa.StringArray) -> pa.Buffer:

@@ -110,9 +110,8 @@ def read_dataset(
     **options: Any,
 ) -> Dataset:
     """Read a table and decide the use of each column. `options` are those of `Reading` and `Roles`."""
-    reading, roles = Reading(**take_options(Reading, options)), Roles(**take_options(Roles, options))
-    if options:
-        raise TypeError(f"Unknown option {listing(options)}.")
+    roles = Roles(**take_options(Roles, options))
+    reading = Reading.of(options)
     if task is not None:
         check_choice("task", task, TASKS)
     table = read_table(data, reading)
@@ -133,7 +132,12 @@ def read_dataset(
         return dataset
     dataset = _with_target(dataset, found.target)
     test = read_ready_test(data, reading) if table.matrix is not None else None
-    return replace(dataset, test=dataset.read_test(test)) if test and test.names == table.names else dataset
+    if test and test.matrix_width != table.matrix_width:
+        raise ValueError(
+            f"{table.origin.source}: X_test has {counted(test.matrix_width, 'column')}, "
+            f"but the training rows have {table.matrix_width:,}."
+        )
+    return replace(dataset, test=dataset.read_test(test)) if test and test.columns else dataset
 
 
 def _target_name(table: Table, target: Name | None, roles: Roles) -> str:

@@ -64,7 +64,7 @@ class Explanation(Neighbourhood):
 def explain(model: "Model", new: Source, row: int = 1, **reading: Any) -> Explanation:
     """Predict one of the new rows, counting from 1, and keep everything that led to the answer."""
     learner, classes = model.learner, model.classes
-    query, features, alone = _one_row(model, new, row, Reading(**reading))
+    query, features, alone = _one_row(model, new, row, Reading.of(reading))
     poll = learner.predict(features)
     prediction, probabilities = poll.values[0].item(), None
     if classes is not None and poll.probabilities is not None:

@@ -54,13 +54,18 @@ class Model:
         """The labels, in the order of the columns of `predict_proba`."""
         return self.schema.classes
 
+    @property
+    def importance(self) -> dict[str, float] | None:
+        """Each column's share of the learned weights, largest first, or None where all count alike."""
+        return self.learner.importance
+
     def summary(self) -> str:
         """How each column of the training table was used."""
         return self.schema.summary()
 
     def predict(self, new: Source, **reading: Any) -> Array:
         """A label or a number for each row."""
-        predictions = Predictor(self.schema, self.learner).predictions(new, Reading(**reading))
+        predictions = Predictor(self.schema, self.learner).predictions(new, Reading.of(reading))
         values = np.concatenate([prediction.values for prediction in predictions])
         return values if self.classes is None else self.classes[values]
 
@@ -70,13 +75,13 @@ class Model:
             raise ValueError(
                 "A regression has no probabilities. For ranges, use predict_table with confidence."
             )
-        predictions = Predictor(self.schema, self.learner).predictions(new, Reading(**reading))
+        predictions = Predictor(self.schema, self.learner).predictions(new, Reading.of(reading))
         return np.concatenate([prediction.probabilities for prediction in predictions])
 
     def predict_table(self, new: Source, confidence: float | None = None, **reading: Any) -> pa.Table:
         """The new rows' own columns, then those that `nearkin predict` adds, as an Arrow table."""
         return pa.concat_tables(
-            Predictor(self.schema, self.learner, confidence).tables(new, Reading(**reading))
+            Predictor(self.schema, self.learner, confidence).tables(new, Reading.of(reading))
         )
 
     def predict_file(
@@ -93,7 +98,7 @@ class Model:
         """
         check_table_output(output, [new])
         predictor = Predictor(self.schema, self.learner, confidence)
-        write_blocks(predictor.tables(new, Reading(**reading), scheduler), output)
+        write_blocks(predictor.tables(new, Reading.of(reading), scheduler), output)
 
     def explain(self, new: Source, row: int = 1, **reading: Any) -> "Explanation":
         """The neighbours behind the prediction for one of the new rows, counting from 1."""

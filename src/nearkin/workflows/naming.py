@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearkin.arrays import Integers
-from nearkin.tables.cells import MISSING, among, distinct, flags
+from nearkin.tables.categories import missing_among
+from nearkin.tables.cells import among, distinct, flags
 from nearkin.tables.table import Table
 from nearkin.tables.text import closest, fold, listing, quote
 
@@ -21,7 +22,7 @@ def identities(table: Table, column: str) -> tuple[Integers, pa.Array]:
     """
     spellings, which = distinct(table.column(column))
     names = _without_decimals(spellings)
-    absent = among(names, MISSING.union(table.origin.markers))
+    absent = among(names, missing_among(names[:_SHORTLIST].to_pylist()).union(table.origin.markers))
     encoded = pc.dictionary_encode(pc.if_else(absent, None, names))
     return encoded.indices.fill_null(-1).to_numpy().astype(np.int64)[which], encoded.dictionary
 

@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -101,9 +101,7 @@ class Predictor:
             return map(self.answers, questions)
         from nearkin.cluster import map_on_cluster
 
-        # Only what a saved model holds needs to travel. Each worker builds its own index from that.
-        light = replace(self, learner=Learner.from_state(*self.learner.state()))
-        return map_on_cluster(scheduler, Predictor.answers, light, questions)
+        return map_on_cluster(scheduler, Predictor.answers, self, questions)
 
     def _numbers(self, prediction: Prediction) -> dict[str, object]:
         columns: dict[str, object] = {"prediction": prediction.values}

@@ -105,7 +105,7 @@ class Recommender:
     ) -> None:
         if items is None and title is not None:
             raise ValueError("--title names a column of the --items file, but there is none.")
-        table = read_table(ratings, Reading(**reading))
+        table = read_table(ratings, Reading.of(reading))
         self._source, self._graded = table.origin.source, rating is not None
         self._ledger = read_ledger(table, user, item, rating, time)
         self._titled, ids = items is not None, self._ledger.items

@@ -30,7 +30,8 @@ def score_text(name: str, value: float) -> str:
 
 
 def summary(result: "Evaluation") -> str:
-    sections = (_verdict(result), _curve(result), _classes(result), _confusion(result), _importance(result))
+    sections = [section(result) for section in (_verdict, _curve, _classes, _confusion)]
+    sections.append(importance_lines(result.importance))
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
@@ -83,11 +84,11 @@ def _confusion(result: "Evaluation") -> Iterator[str]:
     yield aligned(["actual \\ predicted", *labels], lines, "l" + "r" * len(labels))
 
 
-def _importance(result: "Evaluation") -> Iterator[str]:
-    if result.importance is None:
+def importance_lines(importance: dict[str, float] | None) -> Iterator[str]:
+    if importance is None:
         return
-    lines = [[name, f"{share:.1%}"] for name, share in result.importance.items()]
-    if rest := list(result.importance.values())[_MOST_COLUMNS:]:
+    lines = [[name, f"{share:.1%}"] for name, share in importance.items()]
+    if rest := list(importance.values())[_MOST_COLUMNS:]:
         lines[_MOST_COLUMNS:] = [[f"({len(rest):,} more)", f"{sum(rest):.1%}"]]
     yield aligned(["column", "importance"], lines, "lr")
 
