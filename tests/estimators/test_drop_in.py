@@ -103,6 +103,7 @@ def test_parameters_and_defaults_are_kept(name):
 )
 @pytest.mark.parametrize("weights", WEIGHTS)
 @pytest.mark.filterwarnings("ignore:Mind that for 0 < p < 1")
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # from scikit-learn's regressor
 def test_every_metric_predicts_the_same(params, weights):
     # scikit-learn writes into metric_params, so each model gets its own.
     radius = 1.001 * theirs.NearestNeighbors(**deepcopy(params)).fit(X).kneighbors(Q)[0].max()

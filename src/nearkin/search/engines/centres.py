@@ -37,10 +37,11 @@ def cell_count(fold: Fold, points: Points) -> int:
     root = len(points.raw) ** 0.5
     if root < 128:
         return min(CELL_LANES, int(root))
-    values = _sample(points, 256)
+    seeds = min(int(root) // 4, MOST_CELLS // 2)  # Fewer would make many small clusters look like none.
+    values = _sample(points, seeds + 224)
     middle = _means(values, _placed(fold, values[:1], values, 1))
     from_middle, from_seeds = (
-        np.sort(_placed(fold, seeds, values[32:], 1).radii) for seeds in (middle, values[:32])
+        np.sort(_placed(fold, centres, values[seeds:], 1).radii) for centres in (middle, values[:seeds])
     )
     looseness = from_seeds[len(from_seeds) // 4] / (from_middle[len(from_middle) // 2] + 1e-150)
     return int(np.clip(root * np.interp(looseness, [0.3, 0.6, 0.9], [0.4, 0.17, 0.05]), 16, MOST_CELLS))
