@@ -35,16 +35,17 @@ def place(fold: Fold, cells: Cells, points: Points, n_jobs: int | None) -> tuple
 def cell_count(fold: Fold, points: Points) -> int:
     """Every cell costs each query a little, and pays only as far as the rows form clusters."""
     root = len(points.raw) ** 0.5
-    if root < 128:
+    if root < 80:
         return min(CELL_LANES, int(root))
-    seeds = min(int(root) // 4, MOST_CELLS // 2)  # Fewer would make many small clusters look like none.
+    seeds = int(np.clip(root / 4, 32, MOST_CELLS / 2))  # Too few would make many clusters look like none.
     values = _sample(points, seeds + 224)
     middle = _means(values, _placed(fold, values[:1], values, 1))
     from_middle, from_seeds = (
         np.sort(_placed(fold, centres, values[seeds:], 1).radii) for centres in (middle, values[:seeds])
     )
     looseness = from_seeds[len(from_seeds) // 4] / (from_middle[len(from_middle) // 2] + 1e-150)
-    return int(np.clip(root * np.interp(looseness, [0.3, 0.6, 0.9], [0.4, 0.17, 0.05]), 16, MOST_CELLS))
+    wanted = np.interp(looseness, [0.3, 0.6, 0.9], [max(0.4 * root, 64), 0.17 * root, 0.05 * root])
+    return int(np.clip(wanted, CELL_LANES, MOST_CELLS))
 
 
 def _sample(points: Points, size: int) -> Floats:
