@@ -42,7 +42,7 @@ class Timing(NamedTuple):
 def ours(metric: str, engine: str, all_rows: bool) -> Contender:
     def nearest(index: nearkin.Index, Q: Any, k: int) -> Any:
         """Among all rows, the peers' k neighbours include the row itself."""
-        return index.query(k=k - 1) if all_rows else index.query(Q, k)
+        return index.query(k=k - 1) if all_rows and len(Q) == len(index) else index.query(Q, k)
 
     return Contender(
         partial(nearkin.Index, metric=metric, engine=engine), nearest, nearkin.Index.query_radius
@@ -79,12 +79,12 @@ def _estimate(contender: Contender, job: Job) -> float:
     """From a few of the queries. This also warms the peer up."""
     X, Q, kept = contender.prepare(job.X), contender.prepare(job.Q[:_TRIAL_QUERIES]), []
     build = best_time(lambda: kept.append(contender.build(X)), 2, 0.2)
+    _ask(contender, kept[0], Q[:1], job)  # An engine that is forced compiles and builds here.
     query = best_time(lambda: _ask(contender, kept[0], Q, job), 2, 0.2)
     return query * job.Q.shape[0] / Q.shape[0] + build * (job.Q.shape[0] >= _MANY_QUERIES)
 
 
-def fastest_peer(workload: Workload, job: Job) -> tuple[str, Timing]:
-    peers = peers_for(workload, sparse.issparse(job.X))
+def fastest(peers: dict[str, Contender], job: Job) -> tuple[str, Timing]:
     estimates = {name: _estimate(peer, job) for name, peer in peers.items()}
     hopeful = [name for name in peers if estimates[name] <= _HOPELESS * min(estimates.values())]
     return min(((name, measure(peers[name], job)) for name in hopeful), key=lambda entry: entry[1].seconds)
@@ -115,16 +115,8 @@ def compare(workload: Workload, options: argparse.Namespace) -> float:
         job = job._replace(radius=float(np.median(nearkin.Index(X).query(Q[:200], job.k).distances[:, -1])))
     check(job, workload.metric)
     own = measure(ours(workload.metric, "auto", Q is None), job)
-    if options.engines:
-        forced = {name: ours(workload.metric, name, Q is None) for name in ("tree", "screen")}
-        forced = forced if workload.width <= 64 else {"screen": forced["screen"]}
-        for contender in forced.values():
-            _ask(contender, contender.build(X), job.Q, job)
-        name, other = min(
-            ((name, measure(forced[name], job)) for name in forced), key=lambda entry: entry[1].seconds
-        )
-    else:
-        name, other = fastest_peer(workload, job)
+    forced = {name: ours(workload.metric, name, Q is None) for name in ("tree", "screen")}
+    name, other = fastest(forced if options.engines else peers_for(workload, sparse.issparse(X)), job)
     print_row(
         workload, _text(own), name, _text(other), f"{other.seconds / own.seconds:.{1 + options.engines}f}×"
     )
