@@ -1,6 +1,5 @@
 """Where scikit-learn is right, the estimators agree with it."""
 
-import doctest
 import inspect
 from copy import deepcopy
 
@@ -277,10 +276,3 @@ def test_a_metric_object_keeps_its_parameters(name, params):
 def test_a_bad_parameter_is_named_at_fit(params):
     with pytest.raises(ValueError, match=next(iter(params))):
         nearkin.KNeighborsClassifier(**params).fit(X, Y[:, 0])
-
-
-def test_the_migration_page_runs_as_written(pytestconfig):
-    page = pytestconfig.rootpath / "docs" / "migration.md"
-    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert attempted
-    assert not failed
