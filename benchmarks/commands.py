@@ -1,7 +1,5 @@
 """Each command as a whole process, beside a pandas and scikit-learn script. The tables are generated."""
 
-import argparse
-import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +9,7 @@ import pyarrow as pa
 import nearkin
 from benchmarks import commands_script, tables_script
 from benchmarks.tables import SAME_MODEL, SAME_MODEL_FLAGS, command, compare, customers, processes
-from benchmarks.timing import best_time, duration, print_header, print_machine, print_row
+from benchmarks.timing import best_time, duration, print_header, print_row, run_parts
 from nearkin.learn.embedding import Embedding
 from nearkin.tables.write import write_table
 from nearkin.workflows.dataset import read_dataset
@@ -106,13 +104,7 @@ def report(folder: Path) -> None:
 
 def main() -> None:
     parts = {"commands": commands, "fit-predict": processes, "overhead": overhead, "report": report}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, help="run just one part")
-    only = parser.parse_args().only
-    print_machine(["pyarrow", "pandas", "scikit-learn", "matplotlib"])
-    for name in [only] if only else parts:
-        with tempfile.TemporaryDirectory() as folder:
-            parts[name](Path(folder))
+    run_parts(parts, __doc__, ["pyarrow", "pandas", "scikit-learn", "matplotlib"])
 
 
 if __name__ == "__main__":

@@ -1,10 +1,8 @@
 """How the cost of search grows: with rows, with queries, with updates, and on disk."""
 
-import argparse
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -16,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import nearkin
-from benchmarks.timing import best_time, duration, print_header, print_machine, print_row
+from benchmarks.timing import best_time, duration, print_header, print_row, run_parts
 from benchmarks.workloads import Workload, load
 from nearkin import Index
 from nearkin.search.neighbours import Neighbours
@@ -141,13 +139,7 @@ def start(folder: Path) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (rows, queries, updates, disk, start)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, help="run just one part")
-    only = parser.parse_args().only
-    print_machine(["scikit-learn"])
-    for part in [parts[only]] if only else parts.values():
-        with tempfile.TemporaryDirectory() as folder:
-            part(Path(folder))
+    run_parts(parts, __doc__, ["scikit-learn"])
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """From a table to predictions, beside pandas and scikit-learn. The tables are generated."""
 
-import argparse
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +13,7 @@ import pyarrow as pa
 
 import nearkin
 from benchmarks import tables_script as script
-from benchmarks.timing import best_time, duration, print_header, print_machine, print_row
+from benchmarks.timing import best_time, duration, print_header, print_row, run_parts
 from nearkin.learn.embedding import Embedding
 from nearkin.tables.write import write_blocks, write_table
 from nearkin.workflows.dataset import read_dataset
@@ -139,13 +137,7 @@ def memory(folder: Path) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (reading, wide, frames, processes, memory)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, help="run just one part")
-    only = parser.parse_args().only
-    print_machine(["pyarrow", "pandas", "scikit-learn"])
-    for name in [only] if only else parts:
-        with tempfile.TemporaryDirectory() as folder:
-            parts[name](Path(folder))
+    run_parts(parts, __doc__, ["pyarrow", "pandas", "scikit-learn"])
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """Timing and printing, shared by every benchmark."""
 
+import argparse
 import platform
+import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -49,6 +51,17 @@ def print_machine(packages: Iterable[str] = ()) -> None:
     name = next((line.split(": ")[1] for line in lines if line.startswith("model name")), platform.machine())
     print(f"{name}, {thread_count(None)} cores, Python {platform.python_version()}")
     print(", ".join(f"{package} {_version(package)}" for package in ("numpy", "numba", *packages)))
+
+
+def run_parts(parts: Mapping[str, Callable[[Path], None]], description: str, packages: Iterable[str]) -> None:
+    """Run every part, or the one that `--only` names, each with an empty folder of its own."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", choices=parts, help="run just one part")
+    only = parser.parse_args().only
+    print_machine(packages)
+    for name in [only] if only else parts:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(folder))
 
 
 def _version(package: str) -> str:
