@@ -13,6 +13,7 @@ _NINES = re.compile(r"-?9{2,}(?:\.9+|[78])?|-9|-32768|32767|65535|-?214748364[78
 _FAMILY = re.compile(r"-?(9+[789]|([78])\2{2,})|-([1-8])\3{2,}")
 """Codes that come several to a column, for different reasons that a value is missing."""
 _CHOSEN = re.compile(f"{_FAMILY.pattern}|{_NINES.pattern}|-[1-9]0{{2,}}")
+"""The family comes first, because it refers to its groups by number."""
 _HUGE = 1e18
 """From here up lie the fill values of databases and scientific formats, such as 9.96921e36."""
 _MOST_IN_FAMILY = 3
@@ -70,12 +71,12 @@ def _suspects(name: str, values: Floats) -> list[_Suspect]:
     for _ in range(_MOST_IN_FAMILY - 1):
         if inner := [end for end in _ends(others) if _FAMILY.fullmatch(f"{end:.15g}")]:
             candidates, others = candidates + inner, _without(others, inner)
-    if len(others) == 0 or np.ptp(others) == 0:
+    if len(others) == 0 or (low := others.min()) == (high := others.max()):
         return []
     suspects = []
     for value in candidates:
         count = int(np.count_nonzero(values == value))
-        remoteness = _remoteness(value, others.min(), others.max())
+        remoteness = _remoteness(value, low, high)
         # A lone 99 among small numbers is as likely to be a real outlier.
         is_telling = abs(value) >= _HUGE or (_NINES.fullmatch(f"{value:.15g}") and not -99 < value < 999)
         if (count >= 3 or is_telling) and (_is_apart(value, others) or remoteness > _REMOTE):
